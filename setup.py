@@ -1,0 +1,65 @@
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    # Beam builds the package for Dataflow's workers with `build` and setuptools.
+    "gcp": ["apache-beam[gcp]", "build", "setuptools>=77"],
+    "aws": ["apache-beam[aws]"],
+    "dask": ["apache-beam[dask]"],
+    "train": [
+        "emoji",
+        "lingua-language-detector",
+        "matplotlib",
+        "nltk",
+        "onnx",
+        "optuna",
+        "pandas",
+        "pooch",
+        "safetensors",
+        "scikit-learn",
+        "torch",
+        "transformers",
+        "wordfreq",
+    ],
+    "dev": [
+        "fasttext-community",
+        "flask",
+        "flask-cors",
+        "hypothesis",
+        "import-linter",
+        "moto[s3]",
+        "mypy",
+        "playwright",
+        "psutil",
+        "pytest",
+        "pytest-xdist",
+        "ruff",
+        "torch==2.13.0",
+    ],
+}
+
+setup(
+    name="tweetsift",
+    version="0.1.0",
+    description="Label tweets: is it a real disaster, what emotion does it carry, which emoji fits?",
+    author="the tweetsift authors",
+    license_expression="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=["pipelines*", "modeling*", "export*"]),
+    package_data={
+        "pipelines.inference": ["default/*"],
+        "pipelines.reporting": ["templates/*"],
+        "modeling": ["default/*"],
+    },
+    install_requires=[
+        "apache-beam>=2.79,<3",
+        "duckdb",
+        "jinja2",
+        "numpy",
+        "onnxruntime",
+        "orjson",
+        "pyarrow",
+        "tokenizers",
+        "tqdm",
+    ],
+    extras_require=EXTRAS,
+)
