@@ -1,0 +1,1 @@
+"""The one preprocessor, for training and labelling."""
