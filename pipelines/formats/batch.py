@@ -1,6 +1,7 @@
 """What reading gives: tweets as an Arrow table, with an account of every record."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -58,3 +59,14 @@ class TweetBatch:
     """For the summary: each note reads on from its count, as in "12 times name no zone ..."."""
     failures: tuple[str, ...] = ()
     """Files that could be read only in part. The run keeps the rows, then fails with these messages."""
+
+
+def merge(batches: Sequence[TweetBatch], schema: pa.Schema) -> TweetBatch:
+    tables = [batch.tweets for batch in batches] or [schema.empty_table()]
+    return TweetBatch(
+        pa.concat_tables(tables).combine_chunks(),
+        tuple(reject for batch in batches for reject in batch.rejects),
+        sum((batch.counts for batch in batches), Counts()),
+        sum((batch.notes for batch in batches), Counter()),
+        tuple(failure for batch in batches for failure in batch.failures),
+    )

@@ -1,8 +1,13 @@
 """What the user can say about the input, and the flags that say it."""
 
 import argparse
+import re
 from dataclasses import dataclass, fields
+from datetime import UTC, datetime, tzinfo
 from typing import Self
+from zoneinfo import ZoneInfo
+
+from pipelines.errors import UsageError
 
 TWEET_ID = "tweet_id"
 
@@ -18,6 +23,34 @@ class ReadOptions:
     time_format: str | None = None
     timezone: str | None = None
 
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f"--encoding {self.encoding} is not known. Try cp1252 or utf-16.") from None
+        try:
+            self.zone()
+        except (KeyError, ValueError, OSError):
+            raise UsageError(
+                f"--timezone {self.timezone} is not known. Try UTC, Europe/Berlin or +05:30."
+            ) from None
+        if self.time_format not in (None, TWEET_ID) and not _is_time_format(self.time_format):
+            raise UsageError(
+                f"--time_format {self.time_format} is neither {TWEET_ID} nor a strptime format "
+                "with a year, such as '%d/%m/%Y %H:%M'."
+            )
+
+    def zone(self) -> tzinfo | None:
+        if self.timezone is None:
+            return None
+        if re.fullmatch(r"[+-]\d\d:?\d\d", self.timezone):
+            return datetime.strptime(self.timezone, "%z").tzinfo
+        return UTC if self.timezone.upper() == "UTC" else ZoneInfo(self.timezone)
+
+    def paths(self) -> tuple[str, ...]:
+        """Every column or path that the user named."""
+        return tuple(filter(None, (self.text_column, self.id_column, self.time_column, *self.keep)))
+
     @staticmethod
     def add_flags(parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument_group("reading the input").add_argument
@@ -30,7 +63,7 @@ class ReadOptions:
         add(
             "--time_format",
             metavar="F",
-            help=f"a strptime format such as '%%d/%%m/%%Y %%H:%%M', or {TWEET_ID} to take the time from the id",
+            help=f"a strptime format such as '%%d/%%m/%%Y %%H:%%M', or {TWEET_ID} for the time in the id",
         )
         add("--timezone", metavar="Z", help="the zone of times that name none, such as UTC or Europe/Berlin")
 
@@ -41,3 +74,11 @@ class ReadOptions:
 
 def _names(flag: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in flag.split(","))
+
+
+def _is_time_format(time_format: str) -> bool:
+    moment = datetime(2023, 9, 14, tzinfo=UTC)
+    try:
+        return datetime.strptime(moment.strftime(time_format), time_format).year == moment.year
+    except (ValueError, re.error):
+        return False

@@ -47,3 +47,6 @@ def _files_under(path: str) -> Iterator[str]:
         yield path
     for folder, _, names in os.walk(path):
         yield from (os.path.join(folder, name) for name in names)
+
+
+LOCAL = LocalStorage()

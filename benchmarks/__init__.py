@@ -1,0 +1,1 @@
+"""Speed and memory, measured against the targets. Run `python -m benchmarks --help`."""

@@ -1,0 +1,121 @@
+"""Takes tweets out of the JSON that wraps them: pages, stream events and archive entries."""
+
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import Any
+
+from pipelines.formats.columns import plain
+from pipelines.formats.dialects import Dialect, dialect_name
+
+Object = dict[str, Any]
+
+_WRAPPERS = (
+    *("data", "statuses", "tweets", "results", "posts", "feed", "items", "records"),
+    *("tweet", "post", "like", "_source"),
+)
+_NOTICES = frozenset(
+    (
+        *("delete", "scrub_geo", "limit", "status_withheld", "user_withheld", "disconnect", "warning"),
+        *("friends", "friends_str", "control", "errors", "meta"),
+    )
+)
+_BESIDE_NOTICES = frozenset(("__twarc", "_id", "timestamp_ms", "includes"))
+_SNSCRAPE_NOTICES = ("snscrape.modules.twitter.Tombstone", "snscrape.modules.twitter.TweetRef")
+_TEXT_KEYS = frozenset(map(plain, Dialect().text))
+
+
+@lru_cache(maxsize=1024)
+def classify(keys: tuple[str, ...]) -> tuple[Callable[[Object], list[Any] | None] | None, str]:
+    """How to open an object with these keys, if it may be an envelope or a notice, and its dialect's name."""
+    return _opener(keys), dialect_name(keys)
+
+
+def unwrap(value: Any, roots: Collection[str]) -> list[Any] | None:
+    """The tweets in an envelope, none for a notice, or None if the value is neither.
+
+    `roots` are the first keys of the user's paths, which may start at the envelope.
+    """
+    if type(value) is list:
+        items = value if value and all(type(item) is dict for item in value) else None
+    else:
+        opener = classify(tuple(value))[0] if type(value) is dict else None
+        items = opener(value) if opener else None
+    if not items:
+        return items
+    tweets = []
+    for item in items:
+        inner = unwrap(item, roots)
+        for tweet in (item,) if inner is None else inner:
+            if roots and type(tweet) is dict and type(value) is dict:
+                tweet = {
+                    root: item if value[root] is items else value[root] for root in roots if root in value
+                } | tweet
+            tweets.append(tweet)
+    return tweets
+
+
+def _opener(keys: tuple[str, ...]) -> Callable[[Object], list[Any] | None] | None:
+    if _NOTICES.intersection(keys) and (_NOTICES | _BESIDE_NOTICES).issuperset(keys):
+        return _open_notice
+    if "did" in keys and "kind" in keys:
+        return _open_jetstream
+    if "_type" in keys:
+        return lambda record: [] if record["_type"] in _SNSCRAPE_NOTICES else None
+    if "referenced_tweets" in keys:
+        return _link_original
+    wrappers = [key for key in _WRAPPERS if key in keys]
+    if wrappers and not any(plain(key) in _TEXT_KEYS for key in keys if key not in wrappers):
+        return lambda record: _open_wrapper(record, wrappers[0])
+    return None
+
+
+def _open_notice(record: Object) -> list[Any] | None:
+    return [] if all(isinstance(record[key], dict | list) for key in _NOTICES.intersection(record)) else None
+
+
+def _open_jetstream(event: Object) -> list[Any] | None:
+    commit = event.get("commit")
+    if not isinstance(commit, dict):
+        return [] if event["kind"] in ("identity", "account") else None
+    if commit.get("collection") != "app.bsky.feed.post" or commit.get("operation") == "delete":
+        return []
+    uri = f"at://{event['did']}/{commit['collection']}/{commit.get('rkey')}"
+    return [{"uri": uri, "author": event["did"], "record": commit.get("record")}]
+
+
+def _open_wrapper(record: Object, key: str) -> list[Any] | None:
+    content = record[key]
+    if type(content) is dict:
+        items = [{name: value for name, value in record.items() if type(value) in (str, int)} | content]
+    elif type(content) is list:
+        items = content
+    else:
+        return None
+    if type(includes := record.get("includes")) is dict:
+        _join_includes(items, includes)
+    return items
+
+
+def _join_includes(tweets: list[Any], includes: Object) -> None:
+    """API v2 keeps a page's authors and referenced tweets beside the tweets, which name them by id."""
+    users, originals = _by_id(includes.get("users")), _by_id(includes.get("tweets"))
+    for tweet in (*originals.values(), *tweets):
+        if type(tweet) is dict:
+            if author := users.get(str(tweet.get("author_id"))):
+                tweet["author"] = author
+            if "referenced_tweets" in tweet:
+                _link_original(tweet, originals)
+
+
+def _link_original(tweet: Object, originals: dict[str, Object] | None = None) -> None:
+    references = tweet["referenced_tweets"]
+    if type(references) is list and "retweeted_status" not in tweet:
+        for reference in references:
+            if type(reference) is dict and reference.get("type") == "retweeted":
+                tweet["retweeted_status"] = (originals or {}).get(str(reference.get("id")), reference)
+
+
+def _by_id(objects: Any) -> dict[str, Object]:
+    if type(objects) is not list:
+        return {}
+    return {str(item["id"]): item for item in objects if type(item) is dict and "id" in item}

@@ -1,0 +1,137 @@
+"""Takes a tweet's fields out of columns, as a dialect directs."""
+
+import html
+import re
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pipelines.formats.columns import NO_STRING, Columns, Conversion, scalar, text_only
+from pipelines.formats.dialects import Dialect, Paths
+from pipelines.formats.options import TWEET_ID, ReadOptions
+from pipelines.formats.times import NO_INTACT_ID, parse_times, times_from_ids
+
+
+def read_fields(
+    columns: Columns, count: int, dialect: Dialect, options: ReadOptions, day_first: bool | None
+) -> tuple[dict[str, pa.Array], Counter[str]]:
+    """The columns from id to is_retweet, and notes on the tweets. A record with null text is no tweet."""
+    fields = _Fields(columns, count, dialect)
+    text, has_original = fields.whole_text()
+    ids = _unguard(fields.first(dialect.id))
+
+    written = fields.written_time()
+    from_ids = times_from_ids(ids) if options.time_format == TWEET_ID else None
+    wanted = text.is_valid() if from_ids is None else pc.and_(text.is_valid(), from_ids.is_null())
+    times, notes = parse_times(_where(wanted, written), options, day_first)
+    if from_ids is not None:
+        times = pc.coalesce(from_ids, times)
+        notes[NO_INTACT_ID] = pc.and_(text.is_valid(), times.is_null()).true_count
+    for flag, path, values in (("id", options.id_column, ids), ("time", options.time_column, written)):
+        if path:
+            missing = pc.and_(text.is_valid(), values.is_null()).true_count
+            notes[f"tweets have nothing at --{flag}_column {path}."] = missing
+
+    return {
+        "id": ids,
+        "text": text,
+        "created_at": times,
+        "author": fields.first(dialect.author),
+        "location": fields.first(dialect.location),
+        "lang": pc.ascii_trim_whitespace(fields.first(dialect.lang)),
+        "is_retweet": fields.is_retweet(text, has_original),
+    }, +notes
+
+
+class _Fields:
+    def __init__(self, columns: Columns, count: int, dialect: Dialect) -> None:
+        self._columns = columns
+        self._dialect = dialect
+        self._count = count
+
+    def first(self, paths: Paths, convert: Conversion = scalar, keep_empty: bool = False) -> pa.Array:
+        """For each record, the first value that is not empty."""
+        values = pa.nulls(self._count, pa.string())
+        with_empty = []
+        for path in paths:
+            column = self._columns.strings(path, convert)
+            if column is None:
+                continue
+            filled = _where(pc.binary_length(column).cast(pa.bool_()), column)
+            values = filled if values.null_count == self._count else pc.coalesce(values, filled)
+            if not values.null_count:
+                return values
+            with_empty.append(column)
+        return pc.coalesce(values, *with_empty) if keep_empty else values
+
+    def own_text(self) -> pa.Array:
+        text = self.first(self._dialect.text, text_only, keep_empty=True)
+        if self._dialect.html:
+            return pa.array([markup and _plain_text(markup) for markup in text.to_pylist()], pa.string())
+        return text
+
+    def whole_text(self) -> tuple[pa.Array, pa.Array]:
+        """A retweet's own text is cut short, so it is made again from the original where that is present."""
+        text = self.own_text()
+        has_original = pa.repeat(False, self._count)
+        for inner in filter(None, map(self._columns.under, self._dialect.original)):
+            original = _Fields(inner, self._count, self._dialect)
+            handle = original.first(self._dialect.author)
+            original_text = original.own_text()
+            original_text = _where(pc.not_equal(original_text, ""), original_text)
+            if handle.null_count > original_text.null_count:
+                named = pc.extract_regex(_where(handle.is_null(), text), r"^RT @(?P<handle>\w+):")
+                handle = pc.coalesce(handle, pc.struct_field(named, "handle"))
+            whole = pc.binary_join_element_wise("RT @", handle, ": ", original_text, "")
+            text = pc.coalesce(whole, text)
+            known = pc.coalesce(original_text, handle)
+            if known.null_count:
+                known = pc.coalesce(known, original.first(("id_str", "id")))
+            has_original = pc.or_(has_original, known.is_valid())
+        return text, has_original
+
+    def written_time(self) -> pa.Array:
+        time = self.first(self._dialect.time)
+        if not time.null_count:
+            return time
+        date, clock = self.first(self._dialect.date), self.first(self._dialect.clock)
+        if clock.null_count < self._count:
+            day = _where(pc.invert(pc.match_substring(date, ":")), date)
+            joined = pc.binary_join_element_wise(day, clock, " ")
+            zoned = pc.binary_join_element_wise(joined, self.first(self._dialect.zone), " ")
+            return pc.coalesce(time, zoned, joined, date, clock)
+        return pc.coalesce(time, date)
+
+    def is_retweet(self, text: pa.Array, has_original: pa.Array) -> pa.Array:
+        """The record's own word, else the evidence."""
+        evident = pc.or_kleene(has_original, pc.starts_with(text, "RT @"))
+        for path in self._dialect.retweet_sign:
+            if (sign := self._columns.strings(path, scalar)) is not None:
+                marked = pc.match_substring_regex(sign, r"(?i)^(true$|retweet|\W*\d{9})")
+                evident = pc.or_(evident, marked.fill_null(False))
+        stated = self.first(self._dialect.is_retweet)
+        if stated.null_count == self._count:
+            return evident
+        yes = pc.match_substring_regex(stated, r"(?i)^\s*(t|true|wahr|vrai|verdadero|y|yes|1|1\.0)\s*$")
+        no = pc.match_substring_regex(stated, r"(?i)^\s*(f|false|falsch|faux|falso|n|no|0|0\.0)\s*$")
+        return pc.if_else(pc.or_(yes, no).fill_null(False), yes, evident)
+
+
+def _where(condition: pa.Array, strings: pa.Array) -> pa.Array:
+    if condition.true_count == len(strings):
+        return strings
+    return pc.if_else(condition, strings, NO_STRING)
+
+
+def _unguard(ids: pa.Array) -> pa.Array:
+    """People write '123', '123 or ="123" to keep a spreadsheet from rounding an id."""
+    ids = pc.ascii_trim(ids, " \t'\"=")
+    return _where(pc.binary_length(ids).cast(pa.bool_()), ids)
+
+
+def _plain_text(markup: str) -> str:
+    markup = re.sub(r"<br\s*/?>", "\n", markup)
+    markup = re.sub(r"</(?:p|blockquote|pre|ul|ol)>\s*(?=<[a-z])", "\n\n", markup)
+    markup = re.sub(r"</li>\s*(?=<li)", "\n", markup)
+    return html.unescape(re.sub(r"<[^<>]*>", "", markup))

@@ -1,0 +1,247 @@
+"""Finds a table's delimiter and header row, and which of its columns hold the tweet."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from itertools import islice
+
+from pipelines.errors import TweetsiftError
+from pipelines.formats.carried import check_width
+from pipelines.formats.columns import plain
+from pipelines.formats.dialects import DIALECTS, TEXT_FAMILIES, Dialect, Paths, dialect_name
+from pipelines.formats.options import ReadOptions
+from pipelines.formats.table_framing import NO_DELIMITER, RowCutter
+
+_DELIMITERS = (",", "\t", ";", "|")
+_ROWS_SEARCHED = 30
+_DEFAULT = Dialect()
+_TEXT_NAMES = frozenset(map(plain, _DEFAULT.text))
+_ONE_COLUMN_EACH = ("id", "time", "date", "clock", "zone", "author", "location", "lang", "is_retweet")
+_USUAL_NAMES = frozenset(plain(path) for name in _ONE_COLUMN_EACH for path in getattr(_DEFAULT, name))
+
+row_cutter = cache(RowCutter)
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str
+    cr_ends_lines: bool
+    names: tuple[str, ...]
+    body: int
+    rows_above: int = 0
+
+
+def rows_of(head: bytes, cutter: RowCutter, start: int = 0) -> Iterator[tuple[list[str], int]]:
+    """The cells of each row that is not blank, and where the row ends."""
+    while (end := cutter.row_end(head, start, final=True)[0]) is not None:
+        cells = [cell.decode(errors="replace") for cell in cutter.cells(head[start:end])]
+        if any(map(str.strip, cells)):
+            yield cells, end
+        start = end
+
+
+def find_header(path: str, head: bytes, options: ReadOptions) -> Header:
+    cr_ends_lines = re.match(rb"[^\r\n]*+\r++[^\n]", head) is not None or head.count(b"\r") > 4 * head.count(
+        b"\n"
+    )
+    first_line = re.match(rb"[^\r\n]*", head)
+    check_width(path, max(first_line[0].count(d.encode()) for d in _DELIMITERS) + 1 if first_line else 0)
+    delimiters = [delimiter for delimiter in _DELIMITERS if delimiter.encode() in head] or [","]
+    tables = {
+        delimiter: list(islice(rows_of(head, row_cutter(delimiter, cr_ends_lines)), _ROWS_SEARCHED))
+        for delimiter in delimiters
+    }
+    if options.columns:
+        return _named_by_user(path, tables, cr_ends_lines, options.columns)
+
+    texts = {plain(options.text_column)} if options.text_column else _TEXT_NAMES
+    candidates = [
+        (_header_score(rows, index, texts), -index, delimiter)
+        for delimiter, rows in tables.items()
+        for index in range(len(rows))
+    ]
+    score, index, delimiter = max(candidates, key=lambda candidate: candidate[:2], default=((0, 0), 0, ""))
+    if not score[0]:
+        raise _no_header(path, tables, options)
+    cells, end = tables[delimiter][-index]
+    names = _names(cells)
+    check_width(path, len(names))
+    return Header(delimiter if len(cells) > 1 else NO_DELIMITER, cr_ends_lines, names, end, -index)
+
+
+def _header_score(
+    rows: list[tuple[list[str], int]], index: int, texts: frozenset[str] | set[str]
+) -> tuple[int, int]:
+    """How many usual names a row has, and its width; or zeros if it cannot be the header."""
+    cells = rows[index][0]
+    if not any(len(cell) < 200 and plain(cell) in texts for cell in cells):
+        return 0, 0
+    usual = len({plain(cell) for cell in cells} & (_USUAL_NAMES | texts))
+    # A row of data can have a cell that reads "tweet". A title above a header is narrower than it.
+    if usual == 1 and any(_width(above) >= _width(cells) for above, _ in rows[:index]):
+        return 0, 0
+    return usual, _width(cells) if _fits(cells, rows[index + 1 :]) else 0
+
+
+def _width(cells: list[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def _fits(cells: list[str], below: list[tuple[list[str], int]]) -> bool:
+    return 2 * sum(len(row) == len(cells) for row, _ in below) >= len(below)
+
+
+def _names(cells: Sequence[str]) -> tuple[str, ...]:
+    """Distinct names. A delimiter at the end of the header opens no column."""
+    cells = [cell.strip() for cell in cells]
+    while not cells[-1]:
+        cells.pop()
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell or f"column_{number}"
+        while name in names:
+            name = f"{name}_{number}"
+        names[name] = None
+    return tuple(names)
+
+
+def _named_by_user(
+    path: str, tables: dict[str, list[tuple[list[str], int]]], cr_ends_lines: bool, columns: tuple[str, ...]
+) -> Header:
+    if len(columns) == 1:
+        return Header(NO_DELIMITER, cr_ends_lines, columns, 0)
+    fitting = {d: sum(len(cells) == len(columns) for cells, _ in rows) for d, rows in tables.items()}
+    delimiter = max(fitting, key=fitting.__getitem__)
+    if not fitting[delimiter]:
+        found = len(_likeliest_first_row(tables))
+        raise TweetsiftError(f"{path} has {found} columns, but --columns names {len(columns)}.")
+    return Header(delimiter, cr_ends_lines, _names(columns), 0)
+
+
+def _likeliest_first_row(tables: dict[str, list[tuple[list[str], int]]]) -> list[str]:
+    rows = (
+        cells
+        for table in tables.values()
+        for index, (cells, _) in enumerate(table[:5])
+        if _fits(cells, table[index:])
+    )
+    return max(rows, key=len, default=[])
+
+
+def _no_header(
+    path: str, tables: dict[str, list[tuple[list[str], int]]], options: ReadOptions
+) -> TweetsiftError:
+    first = _likeliest_first_row(tables)
+    if any(re.fullmatch(r"\W*\d{6,}\W*|.*\d:\d\d.*|(\S+ +){4}.*", cell, re.S) for cell in first):
+        if all(re.fullmatch(r"\W*\d+\W*", cell) for cell in first):
+            return _ids_only(path, "numbers only")
+        return TweetsiftError(
+            f"{path} has no header row (it starts: {_listed(first)}). Name its columns, in order, with "
+            "--columns, as in --columns id,text; for one tweet on each line, --columns text."
+        )
+    names = [cell.strip() for cell in first]
+    others = [
+        cell
+        for rows in tables.values()
+        for cells, _ in rows[1:]
+        if len(cells) == len(first)
+        for cell in cells
+    ]
+    has_id = any(plain(name) in map(plain, _DEFAULT.id) for name in names)
+    if has_id and others and not options.text_column and not any(map(_is_prose, others)):
+        return _ids_only(path, _listed(names))
+    return _no_text_column(path, names, options)
+
+
+def _is_prose(cell: str) -> bool:
+    return not cell.isascii() or (" " in cell.strip() and not re.search(r"\d:\d\d:\d\d", cell))
+
+
+def _ids_only(path: str, found: str) -> TweetsiftError:
+    return TweetsiftError(
+        f"{path} has ids but no tweet text (found: {found}). Fetch (hydrate) the tweets first; "
+        "or, if a column does hold the text, name it with --text_column."
+    )
+
+
+def _no_text_column(path: str, names: Sequence[str], options: ReadOptions) -> TweetsiftError:
+    if options.text_column:
+        return _no_such_column(path, names, "--text_column", options.text_column)
+    return TweetsiftError(
+        f"{path} has no column that looks like tweet text (found: {_listed(names)}). "
+        "Name it with --text_column; or, if there is no header row, name all the columns with --columns."
+    )
+
+
+def _no_such_column(path: str, names: Sequence[str], flag: str, name: str) -> TweetsiftError:
+    return TweetsiftError(f"{path} has no column {name} for {flag} (found: {_listed(names)}).")
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [name if len(name) <= 40 and name.isprintable() else f"{name[:37]!r}..." for name in names[:30]]
+    return ", ".join(shown) + (", ..." if len(names) > len(shown) else "")
+
+
+def choose_columns(
+    path: str, names: tuple[str, ...], options: ReadOptions, sample: Callable[[str], list[str]]
+) -> Dialect:
+    """The dialect, narrowed to the table's own names. `sample` gives a column's first values."""
+    dialect = _narrow(names, options)
+    for field, flag in (("id", options.id_column), ("time", options.time_column)):
+        if flag and not getattr(dialect, field):
+            raise _no_such_column(path, names, f"--{field}_column", flag)
+    if not dialect.text:
+        raise _no_text_column(path, names, options)
+    if options.text_column or len(dialect.text) == 1:
+        return replace(dialect, text=dialect.text[:1])
+
+    rivals: dict[object, list[str]] = {}
+    for name in dialect.text:
+        family = next(family for family in TEXT_FAMILIES if plain(name) in map(plain, family))
+        is_repeat = any(plain(name) == plain(known) for known in rivals.get(family, ()))
+        rivals.setdefault(name if is_repeat else family, []).append(name)
+    possible = [
+        group for group in rivals.values() if any(any(map(_is_prose, sample(name))) for name in group)
+    ]
+    if len(possible := possible or list(rivals.values())) > 1:
+        raise TweetsiftError(
+            f"{path} has more than one column that could be the tweet text "
+            f"({_listed([group[0] for group in possible])}). Name the right one with --text_column."
+        )
+    return replace(dialect, text=tuple(possible[0]))
+
+
+@lru_cache(maxsize=64)
+def _narrow(names: tuple[str, ...], options: ReadOptions) -> Dialect:
+    by_plain: dict[str, list[str]] = {}
+    for number, name in enumerate(names, 1):
+        by_plain.setdefault(
+            plain(name.removesuffix(f"_{number}") if name.removesuffix(f"_{number}") in names else name), []
+        ).append(name)
+
+    def present(paths: Paths) -> Paths:
+        found = (name for path in paths for name in sorted(by_plain.get(plain(path), ()), key=path.__ne__))
+        return tuple(dict.fromkeys(found))
+
+    dialect = DIALECTS[dialect_name(names)].with_flags(options)
+    narrowed = {name: present(getattr(dialect, name))[:1] for name in _ONE_COLUMN_EACH}
+    return replace(
+        dialect, text=present(dialect.text), retweet_sign=present(dialect.retweet_sign), **narrowed
+    )  # type: ignore[arg-type]
+
+
+def other_columns(names: Sequence[str], dialect: Dialect, options: ReadOptions, keep_time: bool) -> list[str]:
+    """The columns whose values the tweet's own columns do not hold, and those that --keep names."""
+    used = {
+        *dialect.text,
+        *dialect.id,
+        *dialect.author,
+        *dialect.location,
+        *dialect.lang,
+        *dialect.is_retweet,
+    }
+    if not keep_time:
+        used.update(dialect.time or dialect.date + dialect.clock)
+    kept = set(map(plain, options.keep))
+    return [name for name in names if name not in used or plain(name) in kept]

@@ -1,0 +1,130 @@
+"""Decodes one JSON record: quickly, within the limits, and with numbers as written."""
+
+import codecs
+import re
+from typing import Any, Required, TypedDict
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from pipelines.formats.framing import Indices, joined, offsets_of
+from pipelines.formats.json_framing import STRING
+
+MAX_DEPTH = 200
+TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH}"
+NOT_UTF8 = "not UTF-8; if the whole file is in another encoding, name it with --encoding"
+
+
+class BrokenJsonError(Exception):
+    """Its message is the reason for the reject."""
+
+
+class _User(TypedDict, total=False):
+    id: Any
+    screen_name: Any
+    username: Any
+    location: Any
+
+
+class _LongText(TypedDict, total=False):
+    text: Any
+    full_text: Any
+
+
+class _Tweet(TypedDict, total=False):
+    id: Required[Any]
+    id_str: Any
+    type: Any
+    text: Any
+    full_text: Any
+    extended_tweet: _LongText | None
+    note_tweet: _LongText | None
+    created_at: Any
+    lang: Any
+    user: _User
+    author_id: Any
+    author: _User
+    retweeted_status: "_Tweet | None"
+    referenced_tweets: "list[_Tweet] | None"
+
+
+class _Includes(TypedDict, total=False):
+    users: list[_User]
+    tweets: list[_Tweet]
+
+
+class _ApiRecord(_Tweet, total=False):
+    """What is read of API v1.1 and v2. Skipping the other nine tenths is faster than building them."""
+
+    id: Any  # type: ignore[misc]
+    data: list[_Tweet] | _Tweet
+    includes: _Includes
+
+
+_WORTH_SKIPPING = 700
+_decode_all = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
+_decode_api = msgspec.json.Decoder(_ApiRecord, float_hook=msgspec.Raw).decode
+_LONE_SURROGATE = rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})"
+_NOT_A_NUMBER = STRING + rb'|".*|(-?Infinity|NaN)'
+
+
+def decode(record: bytes, whole: bool) -> Any:
+    """Unless asked for the `whole` record, leaves out of API objects what no dialect reads."""
+    try:
+        if not whole and len(record) > _WORTH_SKIPPING:
+            try:
+                value = _decode_api(record)
+                if _is_api(value):
+                    return value
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                pass
+        try:
+            return _decode_all(record)
+        except msgspec.DecodeError:
+            return _decode_all(_mend(record))
+    except msgspec.DecodeError as error:
+        raise BrokenJsonError(f"not valid JSON ({error})") from None
+    except UnicodeDecodeError:
+        raise BrokenJsonError(NOT_UTF8) from None
+    except RecursionError:
+        raise BrokenJsonError(TOO_DEEP) from None
+
+
+def _is_api(record: _ApiRecord) -> bool:
+    if "id_str" in record:
+        return "user" in record and "created_at" in record and ("text" in record or "full_text" in record)
+    if "data" in record:
+        return "includes" in record and "text" not in record
+    return "author_id" in record and "author" in record and "created_at" in record and "text" in record
+
+
+def _mend(record: bytes) -> bytes:
+    """Python and JavaScript write NaN and halves of emoji, and joined files leave a BOM in mid-file."""
+    record = re.sub(_LONE_SURROGATE, lambda match: rb"\ufffd" if match[1] else match[0], record)
+    if b"NaN" in record or b"Infinity" in record:
+        record = re.sub(_NOT_A_NUMBER, lambda match: b"null" if match[1] else match[0], record)
+    return record.removeprefix(codecs.BOM_UTF8)
+
+
+def too_deep(records: pa.Array) -> list[int]:
+    """Only records whose brackets swing widely, with those in strings counted, get the exact test."""
+    offsets = offsets_of(records)
+    if np.diff(offsets).max(initial=0) <= 2 * MAX_DEPTH:
+        return []
+    places, depths = _bracket_depths(joined(records))
+    firsts = np.searchsorted(places, offsets - offsets[0])
+    return [
+        index
+        for index in np.flatnonzero(np.diff(firsts) > MAX_DEPTH).tolist()
+        if np.ptp(depths[firsts[index] : firsts[index + 1]]) > MAX_DEPTH // 2
+        and _bracket_depths(re.sub(STRING + rb'|".*', b"", records[index].as_py()))[1].max(initial=0)
+        > MAX_DEPTH
+    ]
+
+
+def _bracket_depths(data: bytes | pa.Buffer) -> tuple[Indices, Indices]:
+    # Setting this bit turns square brackets into braces.
+    folded = np.frombuffer(data, np.uint8) | 0x20
+    places = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
+    return places, np.cumsum(np.where(folded[places] == ord("{"), np.int8(1), np.int8(-1)), dtype=np.int32)
