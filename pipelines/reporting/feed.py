@@ -1,0 +1,142 @@
+"""An output folder as DuckDB views, without a stream's redelivered messages."""
+
+import glob
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import duckdb
+
+from pipelines.errors import TweetsiftError
+from pipelines.output import Output
+from pipelines.output.schema import task_names
+
+# DuckDB spills to disk past its limit, which leaves room for Python and for what it does not count.
+_SETTINGS = {
+    "memory_limit": "480MB",
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+# Each thread needs its own share of the memory limit.
+_MOST_THREADS = 4
+
+# No tweet is older than Twitter. Such times stand for "unknown", as 1970 and 9999 do.
+_EARLIEST = int(datetime(2006, 3, 21, tzinfo=UTC).timestamp())
+_LATEST = int(datetime(2100, 1, 1, tzinfo=UTC).timestamp())
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    is_yes_no: bool
+
+    @property
+    def label(self) -> str:
+        return quoted(self.name)
+
+    @property
+    def prob(self) -> str:
+        return quoted(f"{self.name}_prob")
+
+
+DISASTER = Task("disaster", is_yes_no=True)
+CATEGORY = Task("category", is_yes_no=False)
+
+
+@dataclass(frozen=True)
+class Feed:
+    """Has two views: `stored`, with the folder's columns, and `tweets`, which is alike for every bundle."""
+
+    db: duckdb.DuckDBPyConnection
+    output: Output
+    tasks: list[Task]
+
+    def rows(self, query: str) -> list[Any]:
+        return self.db.execute(query).fetchall()
+
+    def row(self, query: str) -> Any:
+        return self.rows(query)[0]
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@contextmanager
+def open_feed(output: Output) -> Iterator[Feed]:
+    with (
+        tempfile.TemporaryDirectory(prefix="tweetsift-") as scratch,
+        duckdb.connect(config={**_SETTINGS, "temp_directory": scratch}) as db,
+    ):
+        try:
+            db.execute(f"""
+                SET home_directory = {_literal(scratch)};
+                SET TimeZone = 'UTC';
+                SET enable_progress_bar = false;
+                SET threads = least(current_setting('threads'), {_MOST_THREADS});
+            """)
+            _create_stored(db, output)
+            tasks = _find_tasks(db)
+            _create_tweets(db, tasks)
+            yield Feed(db, output, tasks)
+        except duckdb.Error as error:
+            cause = str(error).splitlines()[0]
+            raise TweetsiftError(f"cannot read the labelled tweets: {cause}") from error
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _create_stored(db: duckdb.DuckDBPyConnection, output: Output) -> None:
+    paths = ", ".join(_literal(glob.escape(str(part))) for part in output.parts)
+    if not output.is_stream:
+        db.execute(f"CREATE VIEW stored AS FROM read_parquet([{paths}], hive_partitioning = false)")
+        return
+    # A message can hold several tweets, even equal ones. All rows of one delivery share a time and a part.
+    db.execute(f"""
+        CREATE VIEW received AS
+        FROM read_parquet([{paths}], hive_partitioning = false, filename = 'tweetsift part');
+
+        CREATE TABLE redeliveries AS
+        SELECT DISTINCT message_id, received_at, "tweetsift part" FROM received
+        WHERE hash(message_id) IN (SELECT hash(message_id) FROM received GROUP BY ALL HAVING count(*) > 1);
+
+        CREATE OR REPLACE TABLE redeliveries AS FROM redeliveries
+        QUALIFY row_number() OVER (PARTITION BY message_id ORDER BY received_at, "tweetsift part") > 1;
+
+        CREATE VIEW stored AS SELECT * EXCLUDE ("tweetsift part")
+        FROM received ANTI JOIN redeliveries USING (message_id, received_at, "tweetsift part");
+    """)
+
+
+def _find_tasks(db: duckdb.DuckDBPyConnection) -> list[Task]:
+    schema = db.sql("FROM stored LIMIT 0").to_arrow_table().schema
+    return [Task(name, is_yes_no=schema.field(name).type == "bool") for name in task_names(schema)]
+
+
+def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task]) -> None:
+    db.execute(rf"""
+        CREATE MACRO seconds_of(time) AS
+            CASE WHEN epoch_us(time) BETWEEN {_EARLIEST}000000 AND {_LATEST}000000
+            THEN epoch_us(time) // 1000000 END;
+
+        -- Cut at 140 characters, or ending in an ellipsis and perhaps a link to the rest.
+        CREATE MACRO is_cut_off(text, is_retweet) AS CASE
+            WHEN contains(text, '…') OR contains(text, '...')
+            THEN (is_retweet OR strlen(text) >= 100) AND regexp_matches(text, '(…|\.\.\.)\s*(https?://\S+\s*)?$')
+            WHEN is_retweet AND strlen(text) >= 140 THEN length(text) = 140
+            ELSE false END;
+
+        CREATE VIEW tweets AS SELECT
+            id, text, author, location, is_retweet, duplicate_key, unlabeled, model,
+            seconds_of(created_at) AS seconds,
+            is_cut_off(text, is_retweet) AS is_cut,
+            {"disaster, disaster_prob" if DISASTER in tasks else "false AS disaster, 0.0 AS disaster_prob"},
+            {"category" if CATEGORY in tasks else "NULL::VARCHAR AS category"}
+        FROM stored;
+    """)

@@ -1,0 +1,67 @@
+"""The stretch of time that a feed covers, cut into periods. Times are seconds since 1970, in UTC."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipelines.reporting.feed import Feed
+
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+_ROUND_STEPS = [*(MINUTE * n for n in (1, 2, 5, 10, 15, 30)), *(HOUR * n for n in (1, 2, 3, 6, 12))]
+
+
+@dataclass(frozen=True)
+class Span:
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Periods:
+    span: Span
+    step: int
+
+    @classmethod
+    def at_most(cls, count: int, span: Span) -> Self:
+        for step in _ROUND_STEPS:
+            if len((periods := cls(span, step)).starts) <= count:
+                return periods
+        return cls(span, DAY * math.ceil(len(cls(span, DAY).starts) / count))
+
+    @property
+    def starts(self) -> range:
+        return range(self.span.first - self.span.first % min(self.step, DAY), self.span.last + 1, self.step)
+
+    def index(self, seconds: str) -> str:
+        """SQL for the period that a time is in: null outside the span."""
+        return f"""CASE WHEN {seconds} BETWEEN {self.span.first} AND {self.span.last}
+            THEN ({seconds} - {self.starts.start}) // {self.step} END"""
+
+    def count(self, feed: Feed, seconds: str, source: str) -> NDArray[np.int64]:
+        counts = np.zeros(len(self.starts), np.int64)
+        for index, count in feed.rows(f"SELECT {self.index(seconds)}, count(*) FROM {source} GROUP BY 1"):
+            if index is not None:
+                counts[index] = count
+        return counts
+
+
+def find_span(feed: Feed) -> Span | None:
+    """Leaves out the few times that lie far from all others, which would squeeze the rest into one bar."""
+    minutes = feed.db.execute(f"""
+        SELECT min(seconds) AS first, max(seconds) AS last, count(*) AS tweets FROM tweets
+        WHERE seconds IS NOT NULL GROUP BY seconds // {10 * MINUTE} ORDER BY first
+    """).fetchnumpy()
+    first, last, so_far = minutes["first"], minutes["last"], np.cumsum(minutes["tweets"])
+    if not len(first):
+        return None
+    total = so_far[-1]
+    strays = max(total // 100, min(total // 5, 5))
+    low, high = first[so_far.searchsorted(strays + 1)], last[so_far.searchsorted(total - strays)]
+    reach = max(3 * (high - low), 2 * DAY)
+    return Span(int(first[first >= low - reach][0]), int(last[last <= high + reach][-1]))
