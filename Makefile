@@ -23,7 +23,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	touch $@
 
-# Compiling every module of these large packages takes minutes, and few are ever imported.
 .venv/all-installed: setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable ".[gcp,aws,dask,train,dev]"
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[gcp,aws,dask,train,dev]"
 	touch $@ .venv/base-installed

@@ -2,8 +2,11 @@
 
 import argparse
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 from pipelines.errors import TweetsiftError, UsageError
@@ -20,6 +23,66 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See --help.")
+
+
+def add_model_flags(parser: Parser) -> None:
+    add = parser.add_argument_group("labelling").add_argument
+    add(
+        "--model",
+        metavar="BUNDLE",
+        action="append",
+        default=[],
+        help="a bundle's folder, or default. Given several, each task comes from the last one that has it",
+    )
+    add(
+        "--threshold",
+        metavar="TASK=P",
+        type=_threshold,
+        action="append",
+        default=[],
+        help="the probability from which a task says yes, such as disaster=0.8",
+    )
+    add("--all_languages", action="store_true", help="also label tweets that are not in English")
+
+
+def add_runner_flags(parser: Parser, runners: str) -> None:
+    group = parser.add_argument_group(
+        "running", "Beam's other flags pass through, such as --direct_num_workers."
+    )
+    group.add_argument("--runner", default="DirectRunner", help=runners)
+
+
+def _threshold(flag: str) -> tuple[str, float]:
+    task, _, probability = flag.rpartition("=")
+    try:
+        if task:
+            return task, float(probability)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{flag!r} is not TASK=P, as in disaster=0.8")
+
+
+@contextmanager
+def on_interrupt(handler: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM calls the handler. A second one does what it always does."""
+    # Only the main thread gets signals.
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+
+    def restore() -> None:
+        for number, earlier in earlier_handlers.items():
+            signal.signal(number, earlier)
+
+    def handle(*_: object) -> None:
+        restore()
+        handler()
+
+    earlier_handlers = {number: signal.getsignal(number) for number in signals}
+    for number in signals:
+        signal.signal(number, handle)
+    try:
+        yield
+    finally:
+        restore()
 
 
 def run(main: Callable[[], None]) -> NoReturn:

@@ -1,0 +1,27 @@
+"""From `--runner` and Beam's other flags to a Runner."""
+
+from collections.abc import Sequence
+
+from pipelines.errors import require_extra
+from pipelines.transforms.local import LocalRunner
+from pipelines.transforms.runner import Runner
+
+_LOCAL = ("direct", "fnapi", "switchingdirect", "bundlebaseddirect", "testdirect")
+
+
+def choose_runner(name: str, flags: Sequence[str]) -> Runner:
+    """Takes a name in any of Beam's spellings."""
+    short = name.rpartition(".")[2].lower().removesuffix("runner")
+    if short in _LOCAL:
+        return LocalRunner(flags)
+    if short == "dask":
+        require_extra("dask", "distributed")
+        from pipelines.transforms.dask import DaskRunner
+
+        return DaskRunner(flags)
+    if short == "dataflow":
+        require_extra("gcp", "google.cloud.storage", "google.cloud.pubsub_v1", "build")
+        from pipelines.transforms.dataflow import DataflowRunner
+
+        return DataflowRunner(flags)
+    return Runner(name, flags)
