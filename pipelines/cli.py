@@ -1,12 +1,13 @@
 """What every command shares: strict flags, and failures without a traceback."""
 
 import argparse
+import math
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
 from pipelines.errors import TweetsiftError, UsageError
@@ -52,13 +53,18 @@ def add_runner_flags(parser: Parser, runners: str) -> None:
     group.add_argument("--runner", default="DirectRunner", help=runners)
 
 
+def positive_number(flag: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(flag) < math.inf:
+            return float(flag)
+    raise argparse.ArgumentTypeError(f"{flag!r} is not a number above 0")
+
+
 def _threshold(flag: str) -> tuple[str, float]:
     task, _, probability = flag.rpartition("=")
-    try:
+    with suppress(ValueError):
         if task:
             return task, float(probability)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{flag!r} is not TASK=P, as in disaster=0.8")
 
 

@@ -6,13 +6,18 @@ from pipelines.errors import require_extra
 from pipelines.transforms.local import LocalRunner
 from pipelines.transforms.runner import Runner
 
-_LOCAL = ("direct", "fnapi", "switchingdirect", "bundlebaseddirect", "testdirect")
+_LOCAL = ("fnapi", "switchingdirect", "bundlebaseddirect", "testdirect")
+
+
+def short_name(name: str) -> str:
+    """From any of Beam's spellings."""
+    short = name.rpartition(".")[2].lower().removesuffix("runner")
+    return "direct" if short in _LOCAL else short
 
 
 def choose_runner(name: str, flags: Sequence[str]) -> Runner:
-    """Takes a name in any of Beam's spellings."""
-    short = name.rpartition(".")[2].lower().removesuffix("runner")
-    if short in _LOCAL:
+    short = short_name(name)
+    if short == "direct":
         return LocalRunner(flags)
     if short == "dask":
         require_extra("dask", "distributed")
