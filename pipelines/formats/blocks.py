@@ -41,10 +41,10 @@ def read_blocks(file: BinaryIO, path: str, compression: str | None, encoding: st
     return _decode(blocks, path, encoding) if encoding else blocks
 
 
-def read_range(file: BinaryIO, start: int, end: int) -> Iterator[bytes]:
+def read_range(file: BinaryIO, start: int, end: int, step: int) -> Iterator[bytes]:
     file.seek(start)
-    for position in range(start, end, _STEP):
-        yield file.read(min(_STEP, end - position))
+    for position in range(start, end, step):
+        yield file.read(min(step, end - position))
 
 
 def _decompress(file: BinaryIO, path: str, compression: str) -> Iterator[bytes]:

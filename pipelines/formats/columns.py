@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import repeat
 from typing import Any, Protocol
 
 import msgspec
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 
 Conversion = Callable[[Any], str | None]
 NO_STRING = pa.scalar(None, pa.string())
+_EMPTY: dict[str, Any] = {}
 
 
 @lru_cache(maxsize=1 << 15)
@@ -29,14 +32,14 @@ def scalar(value: Any) -> str | None:
         [value] = value.values()
     if value is None or isinstance(value, str):
         return value
-    return None if isinstance(value, dict | list) else _json(value)
+    return None if isinstance(value, dict | list) else as_json(value)
 
 
 def anything(value: Any) -> str | None:
-    return _json(value) if (simple := scalar(value)) is None and value is not None else simple
+    return as_json(value) if (simple := scalar(value)) is None and value is not None else simple
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return msgspec.json.encode(value, enc_hook=str).decode()
 
 
@@ -75,46 +78,49 @@ class ObjectColumns:
         self._keys: dict[str, list[str]] = {}
         for key in sorted(set().union(*objects)):
             self._keys.setdefault(plain(key), []).append(key)
-        self._inner: dict[str, ObjectColumns | None] = {}
+        self._inner: dict[tuple[str, bool], ObjectColumns | None] = {}
 
     def strings(self, path: str, convert: Conversion) -> pa.Array | None:
-        found = []
-        if values := self._values(path):
-            if not set(map(type, values)) <= {str, type(None)}:
-                values = [
-                    str(value) if type(value) is int and convert is not text_only else convert(value)
-                    for value in values
-                ]
-            found.append(pa.array(values, pa.string()))
+        found = [_convert_all(values, convert)] if (values := self._values(path)) else []
         first, dot, rest = path.partition(".")
-        if dot and (inner := self._child(first)) and (nested := inner.strings(rest, convert)) is not None:
+        if (
+            dot
+            and (inner := self._child(first, rest[:1].isdigit()))
+            and (nested := inner.strings(rest, convert)) is not None
+        ):
             found.append(nested)
         return pc.coalesce(*found) if len(found) > 1 else next(iter(found), None)
 
     def under(self, path: str) -> Columns | None:
         first, dot, rest = path.partition(".")
-        inner = self._child(first)
+        inner = self._child(first, rest[:1].isdigit())
         return inner.under(rest) if inner and dot else inner
 
     def _values(self, name: str) -> list[Any]:
         values: list[Any] = []
         for key in sorted(self._keys.get(plain(name), ()), key=name.__ne__):
-            more = [record.get(key) for record in self._objects]
+            more = list(map(dict.get, self._objects, repeat(key)))
             values = [b if a is None else a for a, b in zip(values, more, strict=True)] if values else more
         return values
 
-    def _child(self, name: str) -> "ObjectColumns | None":
-        if name not in self._inner:
-            objects = [value if type(value) is dict else _as_object(value) for value in self._values(name)]
-            self._inner[name] = ObjectColumns(objects) if any(objects) else None
-        return self._inner[name]
+    def _child(self, name: str, indexed: bool) -> "ObjectColumns | None":
+        if (name, indexed) not in self._inner:
+            values = map(_by_index, self._values(name)) if indexed else self._values(name)
+            objects = [value if type(value) is dict else _EMPTY for value in values]
+            self._inner[name, indexed] = ObjectColumns(objects) if any(objects) else None
+        return self._inner[name, indexed]
 
 
-_EMPTY: dict[str, Any] = {}
+def _by_index(value: Any) -> Any:
+    return {str(index): item for index, item in enumerate(value)} if type(value) is list else value
 
 
-def _as_object(value: Any) -> dict[str, Any]:
-    return {str(index): item for index, item in enumerate(value)} if type(value) is list else _EMPTY
+def _convert_all(values: list[Any], convert: Conversion) -> pa.Array:
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {int} and convert is not text_only:
+        with suppress(OverflowError):
+            return pa.array(values, pa.int64()).cast(pa.string())
+    return pa.array(values if kinds <= {str} else list(map(convert, values)), pa.string())
 
 
 def is_textual(kind: pa.DataType) -> bool:

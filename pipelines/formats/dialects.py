@@ -48,8 +48,8 @@ class Dialect:
     lang: Paths = ("lang", "language", "tweet_lang", "tweet_language", "legacy.lang", "record.langs.0")
     is_retweet: Paths = ("is_retweet",)
     retweet_sign: Paths = (
-        *("referenced_tweets.retweeted.id", "retweeted_status_id", "retweet_status_id", "retweet_id"),
-        *("retweet", "tweet_type"),
+        *("referenced_tweets.retweeted.id", "retweeted_status.id", "retweet_status_id", "retweet_id"),
+        *("reblog.id", "retweet", "tweet_type"),
     )
     """A value here that is an id, "true" or "retweet" marks a retweet."""
     original: Paths = (
@@ -60,6 +60,8 @@ class Dialect:
     )
     """The retweeted tweet, itself in this dialect."""
     html: bool = False
+    guarded: bool = False
+    """An apostrophe keeps a spreadsheet from taking the text for a formula, and is no part of it."""
 
     def with_flags(self, options: ReadOptions) -> "Dialect":
         dialect = self
@@ -76,6 +78,8 @@ class Dialect:
 _MARKED = {
     "apify": ({"text", "fullText"}, Dialect(text=("text", "fullText"))),
     "twint": ({"tweet", "date", "time", "timezone"}, Dialect(time=(), zone=("timezone",))),
+    "review_csv": ({"text", "picked_as"}, Dialect(guarded=True)),
+    "report_csv": ({"text", "duplicate_key", "emoji_1"}, Dialect(guarded=True)),
     "mastodon": (
         {"content", "account", "reblog"},
         Dialect(text=("content",), author=("account.acct",), original=("reblog",), html=True),

@@ -24,34 +24,41 @@ _SNSCRAPE_NOTICES = ("snscrape.modules.twitter.Tombstone", "snscrape.modules.twi
 _TEXT_KEYS = frozenset(map(plain, Dialect().text))
 
 
-@lru_cache(maxsize=1024)
-def classify(keys: tuple[str, ...]) -> tuple[Callable[[Object], list[Any] | None] | None, str]:
-    """How to open an object with these keys, if it may be an envelope or a notice, and its dialect's name."""
-    return _opener(keys), dialect_name(keys)
-
-
-def unwrap(value: Any, roots: Collection[str]) -> list[Any] | None:
-    """The tweets in an envelope, none for a notice, or None if the value is neither.
+def unwrap(value: Any, roots: Collection[str] = ()) -> list[tuple[str, Any]]:
+    """What should be tweets in a record, each with its dialect's name. A notice has none.
 
     `roots` are the first keys of the user's paths, which may start at the envelope.
     """
-    if type(value) is list:
-        items = value if value and all(type(item) is dict for item in value) else None
-    else:
-        opener = classify(tuple(value))[0] if type(value) is dict else None
-        items = opener(value) if opener else None
-    if not items:
-        return items
-    tweets = []
-    for item in items:
-        inner = unwrap(item, roots)
-        for tweet in (item,) if inner is None else inner:
-            if roots and type(tweet) is dict and type(value) is dict:
-                tweet = {
-                    root: item if value[root] is items else value[root] for root in roots if root in value
-                } | tweet
-            tweets.append(tweet)
-    return tweets
+    items = None
+    dialect = "default"
+    if type(value) is dict:
+        opener, dialect = _classify(tuple(value))
+        if opener:
+            items = opener(value)
+    elif type(value) is list and value and all(type(item) is dict for item in value):
+        return [tweet for item in value for tweet in unwrap(item, roots)]
+    if items is None:
+        return [(dialect, value)]
+    if not roots:
+        return [tweet for item in items for tweet in unwrap(item)]
+    return [
+        (dialect, _with_roots(tweet, item, items, value, roots) if type(tweet) is dict else tweet)
+        for item in items
+        for dialect, tweet in unwrap(item, roots)
+    ]
+
+
+def _with_roots(
+    tweet: Object, item: Any, items: list[Any], envelope: Object, roots: Collection[str]
+) -> Object:
+    return {
+        root: item if envelope[root] is items else envelope[root] for root in roots if root in envelope
+    } | tweet
+
+
+@lru_cache(maxsize=1024)
+def _classify(keys: tuple[str, ...]) -> tuple[Callable[[Object], list[Any] | None] | None, str]:
+    return _opener(keys), dialect_name(keys)
 
 
 def _opener(keys: tuple[str, ...]) -> Callable[[Object], list[Any] | None] | None:
@@ -61,7 +68,7 @@ def _opener(keys: tuple[str, ...]) -> Callable[[Object], list[Any] | None] | Non
         return _open_jetstream
     if "_type" in keys:
         return lambda record: [] if record["_type"] in _SNSCRAPE_NOTICES else None
-    if "referenced_tweets" in keys:
+    if "referenced_tweets" in keys and "retweeted_status" not in keys:
         return _link_original
     wrappers = [key for key in _WRAPPERS if key in keys]
     if wrappers and not any(plain(key) in _TEXT_KEYS for key in keys if key not in wrappers):
@@ -109,7 +116,7 @@ def _join_includes(tweets: list[Any], includes: Object) -> None:
 
 def _link_original(tweet: Object, originals: dict[str, Object] | None = None) -> None:
     references = tweet["referenced_tweets"]
-    if type(references) is list and "retweeted_status" not in tweet:
+    if type(references) is list:
         for reference in references:
             if type(reference) is dict and reference.get("type") == "retweeted":
                 tweet["retweeted_status"] = (originals or {}).get(str(reference.get("id")), reference)

@@ -12,13 +12,15 @@ from pipelines.formats.dialects import Dialect, Paths
 from pipelines.formats.options import TWEET_ID, ReadOptions
 from pipelines.formats.times import NO_INTACT_ID, parse_times, times_from_ids
 
+_GUARDED_CELL = r"^'(\s*[=+\-@＝＋－＠]|[\t\r']|\s*\d+\s*$)"
+
 
 def read_fields(
     columns: Columns, count: int, dialect: Dialect, options: ReadOptions, day_first: bool | None
 ) -> tuple[dict[str, pa.Array], Counter[str]]:
     """The columns from id to is_retweet, and notes on the tweets. A record with null text is no tweet."""
     fields = _Fields(columns, count, dialect)
-    text, has_original = fields.whole_text()
+    text = fields.whole_text()
     ids = _unguard(fields.first(dialect.id))
 
     written = fields.written_time()
@@ -40,7 +42,7 @@ def read_fields(
         "author": fields.first(dialect.author),
         "location": fields.first(dialect.location),
         "lang": pc.ascii_trim_whitespace(fields.first(dialect.lang)),
-        "is_retweet": fields.is_retweet(text, has_original),
+        "is_retweet": fields.is_retweet(text),
     }, +notes
 
 
@@ -50,46 +52,46 @@ class _Fields:
         self._dialect = dialect
         self._count = count
 
-    def first(self, paths: Paths, convert: Conversion = scalar, keep_empty: bool = False) -> pa.Array:
-        """For each record, the first value that is not empty."""
+    def first(self, paths: Paths, convert: Conversion = scalar, needed: pa.Array | None = None) -> pa.Array:
+        """For each record, the first value that is not empty. The search ends once the `needed` have one."""
         values = pa.nulls(self._count, pa.string())
-        with_empty = []
+        empty = []
         for path in paths:
             column = self._columns.strings(path, convert)
             if column is None:
                 continue
-            filled = _where(pc.binary_length(column).cast(pa.bool_()), column)
+            filled = _unless_empty(column)
             values = filled if values.null_count == self._count else pc.coalesce(values, filled)
-            if not values.null_count:
+            if not (values.null_count if needed is None else pc.and_(needed, values.is_null()).true_count):
                 return values
-            with_empty.append(column)
-        return pc.coalesce(values, *with_empty) if keep_empty else values
+            if convert is text_only and filled.null_count > column.null_count:
+                empty.append(column)
+        # An empty text is still a tweet.
+        return pc.coalesce(values, *empty) if empty else values
 
     def own_text(self) -> pa.Array:
-        text = self.first(self._dialect.text, text_only, keep_empty=True)
+        text = self.first(self._dialect.text, text_only)
         if self._dialect.html:
             return pa.array([markup and _plain_text(markup) for markup in text.to_pylist()], pa.string())
+        if self._dialect.guarded:
+            return pc.replace_substring_regex(text, _GUARDED_CELL, r"\1")
         return text
 
-    def whole_text(self) -> tuple[pa.Array, pa.Array]:
+    def whole_text(self) -> pa.Array:
         """A retweet's own text is cut short, so it is made again from the original where that is present."""
         text = self.own_text()
-        has_original = pa.repeat(False, self._count)
+        # A table's dialect is narrowed to the outer tweet's columns, which the original need not share.
+        dialect = self._dialect if self._dialect.html else Dialect()
         for inner in filter(None, map(self._columns.under, self._dialect.original)):
-            original = _Fields(inner, self._count, self._dialect)
-            handle = original.first(self._dialect.author)
-            original_text = original.own_text()
-            original_text = _where(pc.not_equal(original_text, ""), original_text)
-            if handle.null_count > original_text.null_count:
-                named = pc.extract_regex(_where(handle.is_null(), text), r"^RT @(?P<handle>\w+):")
+            original = _Fields(inner, self._count, dialect)
+            original_text = _unless_empty(original.own_text())
+            handle = original.first(dialect.author, needed=original_text.is_valid())
+            unnamed = pc.and_(original_text.is_valid(), handle.is_null())
+            if unnamed.true_count:
+                named = pc.extract_regex(_where(unnamed, text), r"^RT @(?P<handle>\w+):")
                 handle = pc.coalesce(handle, pc.struct_field(named, "handle"))
-            whole = pc.binary_join_element_wise("RT @", handle, ": ", original_text, "")
-            text = pc.coalesce(whole, text)
-            known = pc.coalesce(original_text, handle)
-            if known.null_count:
-                known = pc.coalesce(known, original.first(("id_str", "id")))
-            has_original = pc.or_(has_original, known.is_valid())
-        return text, has_original
+            text = pc.coalesce(pc.binary_join_element_wise("RT @", handle, ": ", original_text, ""), text)
+        return text
 
     def written_time(self) -> pa.Array:
         time = self.first(self._dialect.time)
@@ -103,12 +105,12 @@ class _Fields:
             return pc.coalesce(time, zoned, joined, date, clock)
         return pc.coalesce(time, date)
 
-    def is_retweet(self, text: pa.Array, has_original: pa.Array) -> pa.Array:
+    def is_retweet(self, text: pa.Array) -> pa.Array:
         """The record's own word, else the evidence."""
-        evident = pc.or_kleene(has_original, pc.starts_with(text, "RT @"))
+        evident = pc.starts_with(text, "RT @")
         for path in self._dialect.retweet_sign:
             if (sign := self._columns.strings(path, scalar)) is not None:
-                marked = pc.match_substring_regex(sign, r"(?i)^(true$|retweet|\W*\d{9})")
+                marked = pc.match_substring_regex(sign, r"(?i)^(true$|retweet|\W*\d{9}|\d[.,]\d+e\+\d\d$)")
                 evident = pc.or_(evident, marked.fill_null(False))
         stated = self.first(self._dialect.is_retweet)
         if stated.null_count == self._count:
@@ -124,10 +126,14 @@ def _where(condition: pa.Array, strings: pa.Array) -> pa.Array:
     return pc.if_else(condition, strings, NO_STRING)
 
 
+def _unless_empty(strings: pa.Array) -> pa.Array:
+    filled = pc.binary_length(strings).cast(pa.bool_())
+    return _where(filled, strings) if filled.false_count else strings
+
+
 def _unguard(ids: pa.Array) -> pa.Array:
     """People write '123', '123 or ="123" to keep a spreadsheet from rounding an id."""
-    ids = pc.ascii_trim(ids, " \t'\"=")
-    return _where(pc.binary_length(ids).cast(pa.bool_()), ids)
+    return _unless_empty(pc.ascii_trim(ids, " \t'\"="))
 
 
 def _plain_text(markup: str) -> str:

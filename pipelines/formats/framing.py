@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from pipelines.formats.blocks import CutOffError
 MAX_RECORD_BYTES = 32 << 20
 TOO_LONG = "the record is over the limit of 32 MiB; the payload is its start"
 _KEPT_OF_TOO_LONG = 1000
+_SCAN_STEP = 1 << 17
 
 Indices = NDArray[np.int64]
 
@@ -47,10 +49,26 @@ class Cutter(Protocol):
 
 class LineCutter:
     def cut(self, buffer: bytes, final: bool) -> Cut:
-        return cut_at(buffer, np.flatnonzero(np.frombuffer(buffer, np.uint8) == ord("\n")) + 1)
+        return cut_at(buffer, places_of(buffer, b"\n") + 1)
 
     def next_record(self, buffer: bytes) -> int | None:
         return buffer.find(b"\n") + 1 or None
+
+
+def scan(data: bytes | pa.Buffer) -> Iterator[tuple[int, NDArray[np.uint8]]]:
+    """Steps that fit the processor's cache, where NumPy is several times faster, and their starts."""
+    codes = np.frombuffer(data, np.uint8)
+    return ((start, codes[start : start + _SCAN_STEP]) for start in range(0, len(codes) or 1, _SCAN_STEP))
+
+
+def places_of(data: bytes, wanted: bytes) -> Indices:
+    """Where any of the wanted bytes are."""
+    return np.concatenate(
+        [
+            reduce(np.logical_or, (step == code for code in wanted)).nonzero()[0] + start
+            for start, step in scan(data)
+        ]
+    )
 
 
 def cut_at(buffer: bytes, ends: Indices) -> Cut:
@@ -74,7 +92,7 @@ def frame(blocks: Iterator[bytes], cutter: Cutter, path: str, position: int, siz
             final = True
         except CutOffError as error:
             final, cut_off = True, error
-        buffer = b"".join(parts)
+        buffer = b"".join(filter(None, parts))
         del parts
 
         if discarding:

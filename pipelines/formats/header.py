@@ -15,6 +15,7 @@ from pipelines.formats.table_framing import NO_DELIMITER, RowCutter
 
 _DELIMITERS = (",", "\t", ";", "|")
 _ROWS_SEARCHED = 30
+_DATA_CELL = re.compile(r"\W*\d{9,}\W*$|.*\d:\d\d")
 _DEFAULT = Dialect()
 _TEXT_NAMES = frozenset(map(plain, _DEFAULT.text))
 _ONE_COLUMN_EACH = ("id", "time", "date", "clock", "zone", "author", "location", "lang", "is_retweet")
@@ -79,7 +80,10 @@ def _header_score(
         return 0, 0
     usual = len({plain(cell) for cell in cells} & (_USUAL_NAMES | texts))
     # A row of data can have a cell that reads "tweet". A title above a header is narrower than it.
-    if usual == 1 and any(_width(above) >= _width(cells) for above, _ in rows[:index]):
+    is_data = any(map(_DATA_CELL.match, cells)) or any(
+        _width(row) >= _width(cells) for row, _ in rows[:index]
+    )
+    if usual == 1 and is_data:
         return 0, 0
     return usual, _width(cells) if _fits(cells, rows[index + 1 :]) else 0
 
@@ -133,7 +137,7 @@ def _no_header(
     path: str, tables: dict[str, list[tuple[list[str], int]]], options: ReadOptions
 ) -> TweetsiftError:
     first = _likeliest_first_row(tables)
-    if any(re.fullmatch(r"\W*\d{6,}\W*|.*\d:\d\d.*|(\S+ +){4}.*", cell, re.S) for cell in first):
+    if any(_DATA_CELL.match(cell) or len(cell.split()) > 4 for cell in first):
         if all(re.fullmatch(r"\W*\d+\W*", cell) for cell in first):
             return _ids_only(path, "numbers only")
         return TweetsiftError(
@@ -198,7 +202,7 @@ def choose_columns(
 
     rivals: dict[object, list[str]] = {}
     for name in dialect.text:
-        family = next(family for family in TEXT_FAMILIES if plain(name) in map(plain, family))
+        family = next((family for family in TEXT_FAMILIES if plain(name) in map(plain, family)), name)
         is_repeat = any(plain(name) == plain(known) for known in rivals.get(family, ()))
         rivals.setdefault(name if is_repeat else family, []).append(name)
     possible = [

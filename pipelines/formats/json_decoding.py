@@ -7,8 +7,9 @@ from typing import Any, Required, TypedDict
 import msgspec
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from pipelines.formats.framing import Indices, joined, offsets_of
+from pipelines.formats.framing import joined, offsets_of, scan
 from pipelines.formats.json_framing import STRING
 
 MAX_DEPTH = 200
@@ -63,13 +64,14 @@ class _ApiRecord(_Tweet, total=False):
 
 
 _WORTH_SKIPPING = 700
+_SQUARE_BIT = ord("[") ^ ord("{")
 _decode_all = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 _decode_api = msgspec.json.Decoder(_ApiRecord, float_hook=msgspec.Raw).decode
 _LONE_SURROGATE = rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})"
 _NOT_A_NUMBER = STRING + rb'|".*|(-?Infinity|NaN)'
 
 
-def decode(record: bytes, whole: bool) -> Any:
+def decode(record: bytes | memoryview, whole: bool) -> Any:
     """Unless asked for the `whole` record, leaves out of API objects what no dialect reads."""
     try:
         if not whole and len(record) > _WORTH_SKIPPING:
@@ -82,7 +84,7 @@ def decode(record: bytes, whole: bool) -> Any:
         try:
             return _decode_all(record)
         except msgspec.DecodeError:
-            return _decode_all(_mend(record))
+            return _decode_all(_mend(bytes(record)))
     except msgspec.DecodeError as error:
         raise BrokenJsonError(f"not valid JSON ({error})") from None
     except UnicodeDecodeError:
@@ -112,19 +114,27 @@ def too_deep(records: pa.Array) -> list[int]:
     offsets = offsets_of(records)
     if np.diff(offsets).max(initial=0) <= 2 * MAX_DEPTH:
         return []
-    places, depths = _bracket_depths(joined(records))
-    firsts = np.searchsorted(places, offsets - offsets[0])
-    return [
-        index
-        for index in np.flatnonzero(np.diff(firsts) > MAX_DEPTH).tolist()
-        if np.ptp(depths[firsts[index] : firsts[index + 1]]) > MAX_DEPTH // 2
-        and _bracket_depths(re.sub(STRING + rb'|".*', b"", records[index].as_py()))[1].max(initial=0)
-        > MAX_DEPTH
-    ]
+    depths = _depth_every_64_bytes(joined(records))
+    starts = np.minimum((offsets[:-1] - offsets[0]) // 64, len(depths) - 1)
+    swings = np.maximum.reduceat(depths, starts) - np.minimum.reduceat(depths, starts)
+    suspects = np.flatnonzero(swings > MAX_DEPTH - 2 * 64).tolist()
+    return [index for index in suspects if _depth(records[index].as_py()) > MAX_DEPTH]
 
 
-def _bracket_depths(data: bytes | pa.Buffer) -> tuple[Indices, Indices]:
-    # Setting this bit turns square brackets into braces.
-    folded = np.frombuffer(data, np.uint8) | 0x20
-    places = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-    return places, np.cumsum(np.where(folded[places] == ord("{"), np.int8(1), np.int8(-1)), dtype=np.int32)
+def _depth_every_64_bytes(data: pa.Buffer) -> NDArray[np.int64]:
+    opening, closing = [], []
+    for _, step in scan(data):
+        braces = step | _SQUARE_BIT
+        opening.append(np.packbits(braces == ord("{")))
+        closing.append(np.packbits(braces == ord("}")))
+    padding = np.zeros(-sum(map(len, opening)) % 8, np.uint8)
+    opened, closed = (
+        np.bitwise_count(np.concatenate([*bits, padding]).view(np.uint64)) for bits in (opening, closing)
+    )
+    return np.cumsum(opened.astype(np.int64) - closed)
+
+
+def _depth(record: bytes) -> int:
+    braces = np.frombuffer(re.sub(STRING + rb'|".*', b"", record), np.uint8) | _SQUARE_BIT
+    steps = (braces == ord("{")).view(np.int8) - (braces == ord("}")).view(np.int8)
+    return int(np.cumsum(steps[steps != 0], dtype=np.int32).max(initial=0))

@@ -31,11 +31,11 @@ def opening_pattern(head: bytes) -> str:
     """How a file's records open, going by its first: at the same indent, or else with the same key."""
     first = _OPENING.search(head)
     if first is None:
-        return r"[,\n] *+(?=\{)"
+        return r"\{"
     _, newline, indent = head[: first.start()].rpartition(b"\n")
-    if newline and not indent.strip():
-        return rf"\n{indent.decode()}(?=\{{)"
-    return rf"[,\n}}] *+(?={re.escape(first[0].decode('latin-1'))})"
+    if newline and not indent.strip() and head.count(b"\n" + indent + b"{") > 1:
+        return rf"\{{(?<=\n{indent.decode()}\{{)"
+    return r"\{(?<![:\[]\{)(?<!: \{)" + re.escape(first[0][1:].decode("latin-1"))
 
 
 class ObjectCutter:
@@ -67,8 +67,8 @@ class ObjectCutter:
         return Cut(pa.array(records, pa.large_binary()), np.array(starts, np.int64), position)
 
     def next_record(self, buffer: bytes, start: int = 0) -> int | None:
-        match = self._opening.search(buffer, start)
-        return match.end() if match else None
+        match = self._opening.search(buffer, start + 1)
+        return match.start() if match else None
 
 
 def _skip_gap(buffer: bytes, position: int) -> int:

@@ -1,8 +1,10 @@
 """Turns JSON records into tweets: flat ones through Arrow's reader, the others through the decoder."""
 
+import gc
 from collections import defaultdict
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from pipelines.formats.carried import Carried
-from pipelines.formats.columns import Columns, ObjectColumns, TableColumns, anything
+from pipelines.formats.columns import Columns, ObjectColumns, TableColumns, anything, as_json
 from pipelines.formats.dialects import DIALECTS
-from pipelines.formats.envelopes import classify, unwrap
-from pipelines.formats.framing import Indices, joined, take
+from pipelines.formats.envelopes import Object, unwrap
+from pipelines.formats.framing import Indices, joined, offsets_of, take
 from pipelines.formats.json_decoding import NOT_UTF8, TOO_DEEP, BrokenJsonError, decode, too_deep
-from pipelines.formats.tally import Tally
+from pipelines.formats.tally import Payload, Tally
 
 BLANK = r"^\s*$"
 _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
@@ -35,14 +37,27 @@ def read_json(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> 
         others = np.flatnonzero(~looks_whole)
         rows, records = rows[others], take(records, others)
     if len(rows):
-        _read_objects(tally, rows, records, kept)
+        with _collector_paused():
+            _read_objects(tally, rows, records, kept)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoded JSON has no cycles, yet the search for them would take a sixth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read_flat(records: pa.Array) -> pa.Table | None:
     """Succeeds if no record has more than the first one's keys and types, none of them nested."""
     with suppress(BrokenJsonError, pa.ArrowInvalid, IndexError, KeyError):
         first = decode(records[0].as_py(), whole=True)
-        if unwrap(first, ()) is not None or classify(tuple(first))[1] != "default":
+        if unwrap(first) != [("default", first)] or "_type" in first or "kind" in first:
             return None
         schema = pa.schema((key, _ARROW_TYPES[type(value)]) for key, value in first.items())
         data = joined(records)
@@ -52,7 +67,7 @@ def _read_flat(records: pa.Array) -> pa.Table | None:
             pyarrow.json.ParseOptions(schema, newlines_in_values=True, unexpected_field_behavior="error"),
         )
         table.validate(full=True)
-        if len(table) == len(records) and "_type" not in first:
+        if len(table) == len(records):
             return table
     return None
 
@@ -61,60 +76,44 @@ def _read_objects(tally: Tally, rows: Indices, records: pa.Array, kept: Carried)
     roots = {path.partition(".")[0] for path in tally.options.paths()}
     whole = bool(roots)
     deep = set(rows[too_deep(records)].tolist())
-    groups: dict[str, list[tuple[int, Any]]] = defaultdict(list)
+    groups: dict[str, tuple[list[int], list[Object]]] = defaultdict(lambda: ([], []))
     unwrapped = set()
-    for row, record in zip(rows.tolist(), records.to_pylist(), strict=True):
+    data, offsets = memoryview(records.buffers()[2]), offsets_of(records).tolist()
+    for row, (start, end) in zip(rows.tolist(), pairwise(offsets), strict=True):
         try:
             if row in deep:
                 raise BrokenJsonError(TOO_DEEP)
-            value = decode(record, whole)
+            value = decode(data[start:end], whole)
         except BrokenJsonError as error:
             tally.reject(row, str(error))
             if str(error) == NOT_UTF8:
                 tally.notes[f"records were rejected as {NOT_UTF8}."] += 1
             continue
-        if type(value) is dict:
-            opener, dialect = classify(tuple(value))
-            if opener is None:
-                groups[dialect].append((row, value))
-                continue
         items = unwrap(value, roots)
-        if items is None:
-            items = [value]
-        elif not items:
+        if not items:
             tally.skipped += 1
         elif len(items) > 1:
             tally.records += len(items) - 1
             unwrapped.add(row)
-        for item in items:
+        for dialect, item in items:
             if type(item) is dict:
-                groups[classify(tuple(item))[1]].append((row, item))
+                group_rows, objects = groups[dialect]
+                group_rows.append(row)
+                objects.append(item)
             else:
-                tally.reject(row, "not a JSON object", anything([item]) if row in unwrapped else None)
+                tally.reject(row, "not a JSON object", as_json(item) if row in unwrapped else None)
 
-    for dialect, group in groups.items():
-        group_rows, objects = zip(*group, strict=True)
-        own = (
-            {index: item for index, (row, item) in enumerate(group) if row in unwrapped} if unwrapped else {}
-        )
-        _add(tally, np.array(group_rows), ObjectColumns(objects), dialect, kept, own)
+    for dialect, (group_rows, objects) in groups.items():
+        # A rejected tweet that shares its record with others is its own payload.
+        def payload(index: int, rows: list[int] = group_rows, objects: list[Object] = objects) -> str | None:
+            return as_json(objects[index]) if rows[index] in unwrapped else None
+
+        _add(tally, np.array(group_rows), ObjectColumns(objects), dialect, kept, payload)
 
 
 def _add(
-    tally: Tally,
-    rows: Indices,
-    columns: Columns,
-    dialect: str,
-    kept: Carried,
-    items: dict[int, Any] | None = None,
+    tally: Tally, rows: Indices, columns: Columns, dialect: str, kept: Carried, payload: Payload | None = None
 ) -> None:
-    """`items` are the tweets that share a record with others. Rejected, each is its own payload."""
     found = {name: columns.strings(path, anything) for path, name in kept}
     carried = {name: column for name, column in found.items() if column is not None}
-    tally.add(
-        rows,
-        columns,
-        DIALECTS[dialect].with_flags(tally.options),
-        carried,
-        payload=lambda index: anything((items or {}).get(index)),
-    )
+    tally.add(rows, columns, DIALECTS[dialect].with_flags(tally.options), carried, payload=payload)

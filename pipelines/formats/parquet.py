@@ -38,20 +38,33 @@ def frame_parquet(file: BinaryIO, path: str, size: int) -> Iterator[pa.Table]:
     parquet = open_parquet(file, path)
     rows = max(1, size * parquet.metadata.num_rows // max(1, content_size(parquet)))
     position = 0
+    for table in _tables(parquet, path, rows):
+        positions = np.arange(position, position + len(table))
+        columns = [table.to_struct_array(), pa.repeat(path, len(table)), positions]
+        yield pa.table(columns, names=["data", "source_file", "source_position"])
+        position += len(table)
+
+
+def _tables(parquet: pq.ParquetFile, path: str, rows: int) -> Iterator[pa.Table]:
+    """A row group at a time, so that a damaged one does not take earlier ones with it."""
+    batches: list[pa.RecordBatch] = []
+    held = 0
+    failure = None
     try:
-        for batch in _batches(parquet, rows):
-            positions = np.arange(position, position + len(batch))
-            columns = [batch.to_struct_array(), pa.repeat(path, len(batch)), positions]
-            yield pa.table(columns, names=["data", "source_file", "source_position"])
-            position += len(batch)
+        for group in range(parquet.num_row_groups):
+            for batch in parquet.iter_batches(rows, [group], use_threads=False):
+                batch.validate(full=True)
+                batches.append(batch)
+                held += len(batch)
+                if 2 * held >= rows:
+                    yield pa.Table.from_batches(batches)
+                    batches, held = [], 0
     except (pa.ArrowException, OSError) as error:
-        raise CutOffError(path, str(error).strip()) from None
-
-
-def _batches(parquet: pq.ParquetFile, rows: int) -> Iterator[pa.RecordBatch]:
-    for batch in parquet.iter_batches(rows, use_threads=False):
-        batch.validate(full=True)
-        yield batch
+        failure = CutOffError(path, str(error).strip())
+    if batches:
+        yield pa.Table.from_batches(batches)
+    if failure:
+        raise failure
 
 
 def read_parquet(records: pa.Table, layout: Layout, options: ReadOptions, schema: pa.Schema) -> TweetBatch:

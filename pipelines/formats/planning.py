@@ -19,17 +19,17 @@ SPLIT_BYTES = 4 << 20
 
 _HOUSEKEEPING = re.compile(
     r"(^|/)(\.[^./]|(__MACOSX|_rejected|_work|_temporary|_delta_log)/"
-    r"|(_SUCCESS|_metadata|_common_metadata|_manifest\.json|_run\.json|(?i:readme|licen[cs]e)(\.\w+)?)$)"
+    r"|(_SUCCESS|_(common_)?metadata|_(manifest|run)\.json|(?i:readme|licen[cs]e)(\.\w+)?)$)"
 )
 _NAMED_AS_DATA = re.compile(
-    r"(/[^./]*|\.(csv|tsv|tab|txt|dat|(nd)?jsonl?|parquet|gz|bz2|zst|xz|zip|tar|xlsx?|\d+))$", re.IGNORECASE
+    r"(/[^./]*|\.(csv|tsv|tab|txt|dat|(nd)?jsonl?|parquet|gz|bz2|zst|xz|zip|tar|xlsx?|\d+))$", re.I
 )
 _NOTES_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Split:
-    """A few MiB of work. One that is `unstaged` stands for a whole large file, which `stage_split` cuts up."""
+    """A few MiB of work. An `unstaged` one stands for a whole large file, which `stage_split` cuts up."""
 
     name: str
     """Unique, and sorts in input order."""

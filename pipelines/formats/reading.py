@@ -129,7 +129,7 @@ def _frames(file: BinaryIO, source: Source, span: tuple[int, int] | None, size: 
         blocks = _drop(read_blocks(file, source.path, source.compression, source.encoding), start)
     else:
         start, end = span if layout.container == "table" else _whole_lines(file, source, *span)
-        blocks = read_range(file, start, end)
+        blocks = read_range(file, start, end, size)
     return frame(blocks, _cutter(layout), source.path, start, size)
 
 
@@ -155,7 +155,7 @@ def _whole_lines(file: BinaryIO, source: Source, start: int, end: int) -> tuple[
 
 
 def _next_line(file: BinaryIO, position: int, limit: int) -> int:
-    for block in read_range(file, position - 1, limit):
+    for block in read_range(file, position - 1, limit, 1 << 16):
         if (index := block.find(b"\n")) >= 0:
             return position + index
         position += len(block)

@@ -1,10 +1,11 @@
 """The grammar of delimited tables: where rows end, and what their cells are."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from pipelines.formats.framing import MAX_RECORD_BYTES, Cut, cut_at
+from pipelines.formats.framing import MAX_RECORD_BYTES, Cut, Indices, cut_at, places_of
 
 UNCLOSED_QUOTE = "a quote opens and does not close"
 NO_DELIMITER = "\x1f"
@@ -20,39 +21,45 @@ class RowCutter:
         self._line_ends = b"\r\n" if cr_ends_lines else b"\n"
         parts = {b"d": re.escape(delimiter).encode(), b"n": self._line_ends, b"quoted": _QUOTED}
         self._line_end = re.compile(rb"[%(n)s]" % parts)
-        self._one_line_quotes = re.compile(
-            rb'(?:[^"]*+(?<![^%(d)s%(n)s])"[^"%(n)s]*+(?:""[^"%(n)s]*+)*+"(?=[%(d)s%(n)s]|\r\n))*+[^"]*+'
-            % parts
-        )
         cell = rb" *+(%(quoted)s) *+\r*(?=[%(d)s%(n)s])|([^%(d)s%(n)s]*+)" % parts
         self._cell = re.compile(rb"(?:%s)([%s%s])" % (cell, parts[b"d"], self._line_ends))
-        regular = rb'(?:%(quoted)s|(?! *+")[^%(d)s%(n)s]*+)' % parts
-        self._regular_row = re.compile(
-            rb"%s(?:%s%s)*+\r?[%s]" % (regular, parts[b"d"], regular, self._line_ends)
-        )
         self._open_quote = re.compile(rb' *+"[^"]*+(?:""[^"]*+)*+(?:" *+\r*)?\Z')
         self._delimiter = delimiter.encode()
+        self._beside_quote = np.zeros(256, bool)
+        self._beside_quote[list(b'"' + self._delimiter + self._line_ends)] = True
 
     def cut(self, buffer: bytes, final: bool) -> Cut:
-        codes = np.frombuffer(buffer, np.uint8)
-        is_end = codes == ord("\n")
-        if b"\r" in self._line_ends:
-            is_end |= codes == ord("\r")
-        problems = {}
-        position = 0
-        while (quote := self._next_hard_quote(buffer, position)) < len(buffer):
-            start = max(position, *(buffer.rfind(end, position, quote) + 1 for end in self._line_ends))
+        """Counting quotes finds the rows, up to one that is out of place. Its row is read cell by cell."""
+        quotes = places_of(buffer, b'"')
+        line_ends = places_of(buffer, self._line_ends) + 1
+        quotes_before = np.searchsorted(quotes, line_ends)
+        misplaced = self._misplaced(buffer, quotes)
+        ends, problems = [], {}
+        line = quote = position = 0
+        while True:
+            trouble = misplaced[quote % 2]
+            stop = trouble[trouble.searchsorted(quote)]
+            lines = slice(line, quotes_before.searchsorted(stop, "right"))
+            ends.append(line_ends[lines][quotes_before[lines] % 2 == quote % 2])
+            start = int(ends[-1][-1]) if len(ends[-1]) else position
             end, problem = self.row_end(buffer, start, final)
             if end is None:
-                is_end[start:] = False
-                break
-            is_end[start : end - 1] = False
+                return replace(cut_at(buffer, np.concatenate(ends)), problems=problems)
             if problem:
                 problems[start] = problem
-            position = end
-        cut = cut_at(buffer, np.flatnonzero(is_end) + 1)
-        cut.problems = problems
-        return cut
+            line = int(line_ends.searchsorted(end)) + 1
+            ends.append(line_ends[line - 1 : line])
+            position, quote = end, int(quotes_before[line - 1])
+
+    def _misplaced(self, buffer: bytes, quotes: Indices) -> list[Indices]:
+        """Which quotes are at no cell's edge, if the even ones open and if the odd ones do."""
+        codes = np.frombuffer(buffer, np.uint8)
+        after, later = codes.take(quotes + 1, mode="clip"), codes.take(quotes + 2, mode="clip")
+        can_open = self._beside_quote[codes[quotes - 1]] | (quotes == 0)
+        can_close = self._beside_quote[after] | ((after == ord("\r")) & (later == ord("\n")))
+        is_even = np.arange(len(quotes)) % 2 == 0
+        fitting = np.where(is_even, can_open, can_close), np.where(is_even, can_close, can_open)
+        return [np.append(np.flatnonzero(~fits), len(quotes)) for fits in fitting]
 
     def next_record(self, buffer: bytes, start: int = 0) -> int | None:
         match = self._line_end.search(buffer, start)
@@ -67,14 +74,8 @@ class RowCutter:
                 cells.append(bare if end == self._delimiter else bare.rstrip(b"\r"))
         return cells
 
-    def _next_hard_quote(self, buffer: bytes, position: int) -> int:
-        match = self._one_line_quotes.match(buffer, position)
-        return match.end() if match else position
-
     def row_end(self, buffer: bytes, start: int, final: bool) -> tuple[int | None, str | None]:
         """The end is None if it takes more of the file to tell."""
-        if match := self._regular_row.match(buffer, start):
-            return match.end(), None
         more_may_help = not final and len(buffer) - start <= MAX_RECORD_BYTES
         position = start
         while cell := self._cell.match(buffer, position):

@@ -14,6 +14,9 @@ from pipelines.formats.fields import read_fields
 from pipelines.formats.framing import Indices, take
 from pipelines.formats.options import ReadOptions
 
+Payload = Callable[[int], str | None]
+"""An entry as text, or None if it is the whole of its record."""
+
 
 class Tally:
     """`records` has a row for each record, with its source_file and source_position. `row`s index it."""
@@ -57,7 +60,7 @@ class Tally:
         carried: dict[str, pa.Array],
         *,
         day_first: bool | None = None,
-        payload: Callable[[int], str | None] = lambda index: None,
+        payload: Payload | None = None,
     ) -> None:
         """Makes a tweet of each entry of the columns that has text, and rejects the others."""
         rows = np.asarray(rows, np.int64)
@@ -71,7 +74,7 @@ class Tally:
         if fields["text"].null_count:
             has_text = fields["text"].is_valid().to_numpy(zero_copy_only=False)
             for index in np.flatnonzero(~has_text).tolist():
-                self.reject(int(rows[index]), self._no_text(), payload(index))
+                self.reject(int(rows[index]), self._no_text(), payload(index) if payload else None)
             tweets, rows = tweets.filter(has_text), rows[has_text]
         self._tweets.append(tweets)
         self._rows.append(rows)

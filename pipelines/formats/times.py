@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
@@ -59,7 +59,14 @@ _SPELLINGS = (
 )
 
 _ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?"
-_API_V1 = r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}$"
+_MACHINE_FORMS: dict[str, Callable[[pa.Array], pa.Array]] = {
+    _ISO + r"(Z|[+-]\d\d(:?\d\d)?)$": lambda iso: iso.cast(TIMESTAMP),
+    r"^\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}$": lambda v1: pc.strptime(
+        v1, "%a %b %d %T %z %Y", "us"
+    ),
+    r"^\d{10}$": lambda seconds: pc.multiply(seconds.cast(pa.int64()), 1_000_000).cast(TIMESTAMP),
+    r"^\d{13}$": lambda milliseconds: pc.multiply(milliseconds.cast(pa.int64()), 1000).cast(TIMESTAMP),
+}
 _TWITTER_EPOCH_MS = 1_288_834_974_657
 
 
@@ -71,50 +78,48 @@ def parse_times(
     values: pa.Array, options: ReadOptions, day_first: bool | None
 ) -> tuple[pa.Array, Counter[str]]:
     """Each result depends on its own value alone. Arrow reads the forms that machines write."""
-    times = pa.nulls(len(values), TIMESTAMP)
     notes: Counter[str] = Counter()
-    time_format = None if options.time_format == TWEET_ID else options.time_format
-    zone = options.zone()
+    if values.null_count == len(values):
+        return pa.nulls(len(values), TIMESTAMP), notes
+    encoded = values.dictionary_encode()
+    unread = encoded.dictionary
+    repeats = np.bincount(encoded.indices.drop_null().to_numpy())
+    times = pa.nulls(len(unread), TIMESTAMP)
+    time_format, zone = _strptime_format(options), options.zone()
 
     def read_local(chosen: pa.Array) -> pa.Array:
         local = chosen.cast(pa.timestamp("us"))
         if zone is None:
-            notes[NO_ZONE] += len(local) - local.null_count
+            notes[NO_ZONE] += int(repeats[np.asarray(local.is_valid())].sum())
             return pa.nulls(len(local), TIMESTAMP)
         return pc.assume_timezone(local, "UTC" if zone is UTC else options.timezone).cast(TIMESTAMP)
 
-    readers = {
-        _ISO + r"(Z|[+-]\d\d(:?\d\d)?)$": lambda chosen: chosen.cast(TIMESTAMP),
-        _API_V1: lambda chosen: pc.strptime(chosen, "%a %b %d %H:%M:%S %z %Y", "us"),
-        r"^\d{13}$": lambda chosen: chosen.cast(pa.int64()).cast(pa.timestamp("ms", "UTC")).cast(TIMESTAMP),
-    }
-    if time_format is None:
-        readers[_ISO + "$"] = read_local
-    for pattern, read in readers.items():
-        if values.null_count == len(values):
-            return times, +notes
-        matches = pc.match_substring_regex(values, pattern)
+    for pattern, read in (_MACHINE_FORMS | ({} if time_format else {_ISO + "$": read_local})).items():
+        matches = pc.match_substring_regex(unread, pattern)
         if matches.true_count:
             with suppress(pa.ArrowInvalid):
-                times = pc.coalesce(times, read(pc.if_else(matches, values, NO_STRING)))
-                values = pc.if_else(matches, NO_STRING, values)
+                times = pc.coalesce(times, read(pc.if_else(matches, unread, NO_STRING)))
+                unread = pc.if_else(matches, NO_STRING, unread)
 
-    distinct = values.dictionary_encode()
-    repeats = np.bincount(distinct.indices.drop_null().to_numpy()).tolist()
-    instants: list[datetime | None] = []
-    for value, count in zip(distinct.dictionary.to_pylist(), repeats, strict=True):
-        try:
-            instants.append(parse_time(value, time_format, zone, day_first))
-        except _UnsettledError as note:
-            instants.append(None)
-            notes[str(note)] += count
-    return pc.coalesce(times, pa.array(instants, TIMESTAMP).take(distinct.indices)), +notes
+    if unread.null_count < len(unread):
+        instants: list[datetime | None] = []
+        for value, count in zip(unread.to_pylist(), repeats.tolist(), strict=True):
+            try:
+                instants.append(_parse_time(value, time_format, zone, day_first) if value else None)
+            except _UnsettledError as note:
+                instants.append(None)
+                notes[str(note)] += count
+        times = pc.coalesce(times, pa.array(instants, TIMESTAMP))
+    return times.take(encoded.indices), notes
+
+
+def _strptime_format(options: ReadOptions) -> str | None:
+    return None if options.time_format == TWEET_ID else options.time_format
 
 
 def is_settled(value: str, options: ReadOptions, day_first: bool | None) -> bool:
-    time_format = None if options.time_format == TWEET_ID else options.time_format
     try:
-        parse_time(value, time_format, options.zone(), day_first)
+        _parse_time(value, _strptime_format(options), options.zone(), day_first)
     except _UnsettledError:
         return False
     return True
@@ -135,7 +140,7 @@ def times_from_ids(ids: pa.Array) -> pa.Array:
     return pc.multiply(pc.add(pc.shift_right(numbers, 22), _TWITTER_EPOCH_MS), 1000).cast(TIMESTAMP)
 
 
-def parse_time(
+def _parse_time(
     value: str, time_format: str | None, zone: tzinfo | None, day_first: bool | None
 ) -> datetime | None:
     value = value.strip().strip("'")

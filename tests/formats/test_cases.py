@@ -4,8 +4,10 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
+from pipelines import label_batch
 from pipelines.errors import TweetsiftError
 
 CASES = Path(__file__).parent / "cases"
@@ -24,32 +26,48 @@ def assert_tweets(table, case):
     assert table.select(["id", "text", "created_at"]).to_pylist() == expected
 
 
-@pytest.mark.parametrize("split_bytes", [37, 1 << 22])
-@pytest.mark.parametrize("name", [name for name, case in EXPECTED.items() if case["tweets"]])
-def test_case(read, name, split_bytes):
+READABLE = [name for name, case in EXPECTED.items() if case["tweets"]]
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_case_through_label_batch(name, tmp_path):
+    case, output = EXPECTED[name], tmp_path / "labeled"
+    flags = [word for flag in flags_of(case).items() for word in flag]
+    label_batch.main(["--input", str(CASES / name), "--output", str(output), *flags])
+    assert_tweets(pq.read_table(output), case)
+    counts = {"tweets": len(case["tweets"]), "skipped": case["skipped"], "rejected": case["rejected"]}
+    assert json.loads((output / "_manifest.json").read_text())["counts"] == {
+        "records": sum(counts.values()),
+        **counts,
+    }
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_case_in_small_splits(read, name):
     case = EXPECTED[name]
     options = {flag[2:]: value for flag, value in flags_of(case).items()}
     if "columns" in options:
         options["columns"] = tuple(options["columns"].split(","))
-    batch = read(CASES / name, split_bytes=split_bytes, **options)
+    batch = read(CASES / name, split_bytes=37, **options)
     assert_tweets(batch.tweets, case)
     assert (batch.counts.skipped, batch.counts.rejected) == (case["skipped"], case["rejected"])
 
 
 @pytest.mark.parametrize(
-    ("name", "options", "message"),
+    ("name", "flags", "message"),
     [
-        ("10_headerless_latin1.csv", {}, r"not UTF-8 \(byte 0xE9 on line 1\).*--encoding"),
-        ("10_headerless_latin1.csv", {"encoding": "latin-1"}, "no header row.*--columns"),
-        ("22_spreadsheet_utf16.txt", {}, "UTF-16.*--encoding utf-16"),
-        ("23_spreadsheet_cp1252.csv", {}, r"not UTF-8 \(byte 0x92 on line 4\).*--encoding"),
-        ("24_two_candidate_columns.csv", {}, "id, msg_es, msg_en.*--text_column"),
-        ("25_ids_only.csv", {}, "ids but no tweet text"),
+        ("10_headerless_latin1.csv", [], r"not UTF-8 \(byte 0xE9 on line 1\).*--encoding"),
+        ("10_headerless_latin1.csv", ["--encoding", "latin-1"], "no header row.*--columns"),
+        ("22_spreadsheet_utf16.txt", [], "UTF-16.*--encoding utf-16"),
+        ("23_spreadsheet_cp1252.csv", [], r"not UTF-8 \(byte 0x92 on line 4\).*--encoding"),
+        ("24_two_candidate_columns.csv", [], "id, msg_es, msg_en.*--text_column"),
+        ("25_ids_only.csv", [], "ids but no tweet text"),
     ],
 )
-def test_an_ambiguous_file_names_the_cause_and_the_flag(read, name, options, message):
+def test_an_ambiguous_file_names_the_cause_and_the_flag(name, flags, message, tmp_path):
     with pytest.raises(TweetsiftError, match=f"{name}.*{message}"):
-        read(CASES / name, **options)
+        label_batch.main(["--input", str(CASES / name), "--output", str(tmp_path / "labeled"), *flags])
+    assert not (tmp_path / "labeled").exists()
 
 
 MIRA, OSK = "mira_quellby", "osk_ferrowby"
