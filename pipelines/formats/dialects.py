@@ -59,6 +59,7 @@ class Dialect:
         "legacy.retweeted_status_result.result",
     )
     """The retweeted tweet, itself in this dialect."""
+    ids_hold_times: bool = True
     html: bool = False
     guarded: bool = False
     """An apostrophe keeps a spreadsheet from taking the text for a formula, and is no part of it."""
@@ -82,7 +83,9 @@ _MARKED = {
     "report_csv": ({"text", "duplicate_key", "emoji_1"}, Dialect(guarded=True)),
     "mastodon": (
         {"content", "account", "reblog"},
-        Dialect(text=("content",), author=("account.acct",), original=("reblog",), html=True),
+        Dialect(
+            text=("content",), author=("account.acct",), original=("reblog",), ids_hold_times=False, html=True
+        ),
     ),
 }
 DIALECTS = {name: dialect for name, (_, dialect) in _MARKED.items()} | {"default": Dialect()}

@@ -1,11 +1,12 @@
 """Takes tweets out of the JSON that wraps them: pages, stream events and archive entries."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from pipelines.formats.columns import plain
 from pipelines.formats.dialects import Dialect, dialect_name
+from pipelines.formats.options import ReadOptions
 
 Object = dict[str, Any]
 
@@ -16,44 +17,45 @@ _WRAPPERS = (
 _NOTICES = frozenset(
     (
         *("delete", "scrub_geo", "limit", "status_withheld", "user_withheld", "disconnect", "warning"),
-        *("friends", "friends_str", "control", "errors", "meta"),
+        *("friends", "friends_str", "control", "info", "errors", "meta"),
     )
 )
 _BESIDE_NOTICES = frozenset(("__twarc", "_id", "timestamp_ms", "includes"))
 _SNSCRAPE_NOTICES = ("snscrape.modules.twitter.Tombstone", "snscrape.modules.twitter.TweetRef")
-_TEXT_KEYS = frozenset(map(plain, Dialect().text))
+_INCLUDES = frozenset(("users", "tweets", "media", "places", "polls"))
+# Pages come with a "message" such as "success".
+_TEXT_KEYS = frozenset(map(plain, Dialect().text)) - {"message"}
 
 
-def unwrap(value: Any, roots: Collection[str] = ()) -> list[tuple[str, Any]]:
-    """What should be tweets in a record, each with its dialect's name. A notice has none.
+def unwrap(value: Any) -> list[tuple[str, Any]]:
+    """What should be tweets in a record, each with its dialect's name. A notice has none."""
+    dialect, items = _open(value)
+    return [(dialect, value)] if items is None else [tweet for item in items for tweet in unwrap(item)]
 
-    `roots` are the first keys of the user's paths, which may start at the envelope.
-    """
-    items = None
-    dialect = "default"
+
+def unwrap_for_paths(value: Any, options: ReadOptions) -> list[tuple[str, Any]]:
+    """Like `unwrap`, but each tweet also gets the parts of its envelope where the user's paths start."""
+    dialect, items = _open(value)
+    envelope = value if type(value) is dict else {}
+    if items is None or (items and type(envelope.get(options.text_column)) is str):
+        return [(dialect, value)]
+    roots = [root for path in options.paths() if (root := path.partition(".")[0]) in envelope]
+    tweets = []
+    for item in items:
+        outer = {root: item if envelope[root] is items else envelope[root] for root in roots}
+        tweets += [
+            (name, outer | tweet if type(tweet) is dict else tweet)
+            for name, tweet in unwrap_for_paths(item, options)
+        ]
+    return tweets
+
+
+def _open(value: Any) -> tuple[str, list[Any] | None]:
     if type(value) is dict:
         opener, dialect = _classify(tuple(value))
-        if opener:
-            items = opener(value)
-    elif type(value) is list and value and all(type(item) is dict for item in value):
-        return [tweet for item in value for tweet in unwrap(item, roots)]
-    if items is None:
-        return [(dialect, value)]
-    if not roots:
-        return [tweet for item in items for tweet in unwrap(item)]
-    return [
-        (dialect, _with_roots(tweet, item, items, value, roots) if type(tweet) is dict else tweet)
-        for item in items
-        for dialect, tweet in unwrap(item, roots)
-    ]
-
-
-def _with_roots(
-    tweet: Object, item: Any, items: list[Any], envelope: Object, roots: Collection[str]
-) -> Object:
-    return {
-        root: item if envelope[root] is items else envelope[root] for root in roots if root in envelope
-    } | tweet
+        return dialect, opener(value) if opener else None
+    is_page = type(value) is list and value and all(type(item) is dict for item in value)
+    return "default", value if is_page else None
 
 
 @lru_cache(maxsize=1024)
@@ -70,6 +72,9 @@ def _opener(keys: tuple[str, ...]) -> Callable[[Object], list[Any] | None] | Non
         return lambda record: [] if record["_type"] in _SNSCRAPE_NOTICES else None
     if "referenced_tweets" in keys and "retweeted_status" not in keys:
         return _link_original
+    if "users" in keys and _INCLUDES.issuperset(keys):
+        # Some tools write a page's includes on a line of their own. Those tweets are only referred to.
+        return None
     wrappers = [key for key in _WRAPPERS if key in keys]
     if wrappers and not any(plain(key) in _TEXT_KEYS for key in keys if key not in wrappers):
         return lambda record: _open_wrapper(record, wrappers[0])
@@ -92,9 +97,11 @@ def _open_jetstream(event: Object) -> list[Any] | None:
 
 def _open_wrapper(record: Object, key: str) -> list[Any] | None:
     content = record[key]
+    if type(record.get("tweet")) is str:
+        return None
     if type(content) is dict:
         items = [{name: value for name, value in record.items() if type(value) in (str, int)} | content]
-    elif type(content) is list:
+    elif type(content) is list and (not content or any(type(item) is dict for item in content)):
         items = content
     else:
         return None

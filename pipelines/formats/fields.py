@@ -24,7 +24,7 @@ def read_fields(
     ids = _unguard(fields.first(dialect.id))
 
     written = fields.written_time()
-    from_ids = times_from_ids(ids) if options.time_format == TWEET_ID else None
+    from_ids = times_from_ids(ids) if options.time_format == TWEET_ID and dialect.ids_hold_times else None
     wanted = text.is_valid() if from_ids is None else pc.and_(text.is_valid(), from_ids.is_null())
     times, notes = parse_times(_where(wanted, written), options, day_first)
     if from_ids is not None:
@@ -39,7 +39,7 @@ def read_fields(
         "id": ids,
         "text": text,
         "created_at": times,
-        "author": fields.first(dialect.author),
+        "author": pc.ascii_trim_whitespace(fields.first(dialect.author)),
         "location": fields.first(dialect.location),
         "lang": pc.ascii_trim_whitespace(fields.first(dialect.lang)),
         "is_retweet": fields.is_retweet(text),

@@ -1,15 +1,16 @@
-"""Finds a table's delimiter and header row, and which of its columns hold the tweet."""
+"""Finds a table's delimiter and header row."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from pipelines.errors import TweetsiftError
 from pipelines.formats.carried import check_width
+from pipelines.formats.column_choice import ONE_COLUMN_EACH, is_prose, listed, no_text_column
 from pipelines.formats.columns import plain
-from pipelines.formats.dialects import DIALECTS, TEXT_FAMILIES, Dialect, Paths, dialect_name
+from pipelines.formats.dialects import Dialect
 from pipelines.formats.options import ReadOptions
 from pipelines.formats.table_framing import NO_DELIMITER, RowCutter
 
@@ -18,8 +19,7 @@ _ROWS_SEARCHED = 30
 _DATA_CELL = re.compile(r"\W*\d{9,}\W*$|.*\d:\d\d")
 _DEFAULT = Dialect()
 _TEXT_NAMES = frozenset(map(plain, _DEFAULT.text))
-_ONE_COLUMN_EACH = ("id", "time", "date", "clock", "zone", "author", "location", "lang", "is_retweet")
-_USUAL_NAMES = frozenset(plain(path) for name in _ONE_COLUMN_EACH for path in getattr(_DEFAULT, name))
+_USUAL_NAMES = frozenset(plain(path) for name in ONE_COLUMN_EACH for path in getattr(_DEFAULT, name))
 
 row_cutter = cache(RowCutter)
 
@@ -31,6 +31,7 @@ class Header:
     names: tuple[str, ...]
     body: int
     rows_above: int = 0
+    padded: bool = False
 
 
 def rows_of(head: bytes, cutter: RowCutter, start: int = 0) -> Iterator[tuple[list[str], int]]:
@@ -68,7 +69,8 @@ def find_header(path: str, head: bytes, options: ReadOptions) -> Header:
     cells, end = tables[delimiter][-index]
     names = _names(cells)
     check_width(path, len(names))
-    return Header(delimiter if len(cells) > 1 else NO_DELIMITER, cr_ends_lines, names, end, -index)
+    padded = _is_padded(head[: tables[delimiter][-1][1]], end, cells, delimiter)
+    return Header(delimiter if len(cells) > 1 else NO_DELIMITER, cr_ends_lines, names, end, -index, padded)
 
 
 def _header_score(
@@ -86,6 +88,15 @@ def _header_score(
     if usual == 1 and is_data:
         return 0, 0
     return usual, _width(cells) if _fits(cells, rows[index + 1 :]) else 0
+
+
+def _is_padded(first_rows: bytes, body: int, header: list[str], delimiter: str) -> bool:
+    """Whether a space follows each delimiter outside quotes, in the rows as in the header."""
+    unquoted = re.sub(rb'"[^"]*"', b"", first_rows[body:])
+    mark = delimiter.encode()
+    return all(name.startswith(" ") for name in header[1:]) and 0 < unquoted.count(mark) == unquoted.count(
+        mark + b" "
+    )
 
 
 def _width(cells: list[str]) -> int:
@@ -141,7 +152,7 @@ def _no_header(
         if all(re.fullmatch(r"\W*\d+\W*", cell) for cell in first):
             return _ids_only(path, "numbers only")
         return TweetsiftError(
-            f"{path} has no header row (it starts: {_listed(first)}). Name its columns, in order, with "
+            f"{path} has no header row (it starts: {listed(first)}). Name its columns, in order, with "
             "--columns, as in --columns id,text; for one tweet on each line, --columns text."
         )
     names = [cell.strip() for cell in first]
@@ -153,13 +164,9 @@ def _no_header(
         for cell in cells
     ]
     has_id = any(plain(name) in map(plain, _DEFAULT.id) for name in names)
-    if has_id and others and not options.text_column and not any(map(_is_prose, others)):
-        return _ids_only(path, _listed(names))
-    return _no_text_column(path, names, options)
-
-
-def _is_prose(cell: str) -> bool:
-    return not cell.isascii() or (" " in cell.strip() and not re.search(r"\d:\d\d:\d\d", cell))
+    if has_id and others and not options.text_column and not any(map(is_prose, others)):
+        return _ids_only(path, listed(names))
+    return no_text_column(path, names, options)
 
 
 def _ids_only(path: str, found: str) -> TweetsiftError:
@@ -167,85 +174,3 @@ def _ids_only(path: str, found: str) -> TweetsiftError:
         f"{path} has ids but no tweet text (found: {found}). Fetch (hydrate) the tweets first; "
         "or, if a column does hold the text, name it with --text_column."
     )
-
-
-def _no_text_column(path: str, names: Sequence[str], options: ReadOptions) -> TweetsiftError:
-    if options.text_column:
-        return _no_such_column(path, names, "--text_column", options.text_column)
-    return TweetsiftError(
-        f"{path} has no column that looks like tweet text (found: {_listed(names)}). "
-        "Name it with --text_column; or, if there is no header row, name all the columns with --columns."
-    )
-
-
-def _no_such_column(path: str, names: Sequence[str], flag: str, name: str) -> TweetsiftError:
-    return TweetsiftError(f"{path} has no column {name} for {flag} (found: {_listed(names)}).")
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = [name if len(name) <= 40 and name.isprintable() else f"{name[:37]!r}..." for name in names[:30]]
-    return ", ".join(shown) + (", ..." if len(names) > len(shown) else "")
-
-
-def choose_columns(
-    path: str, names: tuple[str, ...], options: ReadOptions, sample: Callable[[str], list[str]]
-) -> Dialect:
-    """The dialect, narrowed to the table's own names. `sample` gives a column's first values."""
-    dialect = _narrow(names, options)
-    for field, flag in (("id", options.id_column), ("time", options.time_column)):
-        if flag and not getattr(dialect, field):
-            raise _no_such_column(path, names, f"--{field}_column", flag)
-    if not dialect.text:
-        raise _no_text_column(path, names, options)
-    if options.text_column or len(dialect.text) == 1:
-        return replace(dialect, text=dialect.text[:1])
-
-    rivals: dict[object, list[str]] = {}
-    for name in dialect.text:
-        family = next((family for family in TEXT_FAMILIES if plain(name) in map(plain, family)), name)
-        is_repeat = any(plain(name) == plain(known) for known in rivals.get(family, ()))
-        rivals.setdefault(name if is_repeat else family, []).append(name)
-    possible = [
-        group for group in rivals.values() if any(any(map(_is_prose, sample(name))) for name in group)
-    ]
-    if len(possible := possible or list(rivals.values())) > 1:
-        raise TweetsiftError(
-            f"{path} has more than one column that could be the tweet text "
-            f"({_listed([group[0] for group in possible])}). Name the right one with --text_column."
-        )
-    return replace(dialect, text=tuple(possible[0]))
-
-
-@lru_cache(maxsize=64)
-def _narrow(names: tuple[str, ...], options: ReadOptions) -> Dialect:
-    by_plain: dict[str, list[str]] = {}
-    for number, name in enumerate(names, 1):
-        by_plain.setdefault(
-            plain(name.removesuffix(f"_{number}") if name.removesuffix(f"_{number}") in names else name), []
-        ).append(name)
-
-    def present(paths: Paths) -> Paths:
-        found = (name for path in paths for name in sorted(by_plain.get(plain(path), ()), key=path.__ne__))
-        return tuple(dict.fromkeys(found))
-
-    dialect = DIALECTS[dialect_name(names)].with_flags(options)
-    narrowed = {name: present(getattr(dialect, name))[:1] for name in _ONE_COLUMN_EACH}
-    return replace(
-        dialect, text=present(dialect.text), retweet_sign=present(dialect.retweet_sign), **narrowed
-    )  # type: ignore[arg-type]
-
-
-def other_columns(names: Sequence[str], dialect: Dialect, options: ReadOptions, keep_time: bool) -> list[str]:
-    """The columns whose values the tweet's own columns do not hold, and those that --keep names."""
-    used = {
-        *dialect.text,
-        *dialect.id,
-        *dialect.author,
-        *dialect.location,
-        *dialect.lang,
-        *dialect.is_retweet,
-    }
-    if not keep_time:
-        used.update(dialect.time or dialect.date + dialect.clock)
-    kept = set(map(plain, options.keep))
-    return [name for name in names if name not in used or plain(name) in kept]

@@ -14,7 +14,7 @@ import pyarrow.json
 from pipelines.formats.carried import Carried
 from pipelines.formats.columns import Columns, ObjectColumns, TableColumns, anything, as_json
 from pipelines.formats.dialects import DIALECTS
-from pipelines.formats.envelopes import Object, unwrap
+from pipelines.formats.envelopes import Object, unwrap, unwrap_for_paths
 from pipelines.formats.framing import Indices, joined, offsets_of, take
 from pipelines.formats.json_decoding import NOT_UTF8, TOO_DEEP, BrokenJsonError, decode, too_deep
 from pipelines.formats.tally import Payload, Tally
@@ -73,8 +73,7 @@ def _read_flat(records: pa.Array) -> pa.Table | None:
 
 
 def _read_objects(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> None:
-    roots = {path.partition(".")[0] for path in tally.options.paths()}
-    whole = bool(roots)
+    has_paths = bool(tally.options.paths())
     deep = set(rows[too_deep(records)].tolist())
     groups: dict[str, tuple[list[int], list[Object]]] = defaultdict(lambda: ([], []))
     unwrapped = set()
@@ -83,13 +82,13 @@ def _read_objects(tally: Tally, rows: Indices, records: pa.Array, kept: Carried)
         try:
             if row in deep:
                 raise BrokenJsonError(TOO_DEEP)
-            value = decode(data[start:end], whole)
+            value = decode(data[start:end], whole=has_paths)
         except BrokenJsonError as error:
             tally.reject(row, str(error))
             if str(error) == NOT_UTF8:
                 tally.notes[f"records were rejected as {NOT_UTF8}."] += 1
             continue
-        items = unwrap(value, roots)
+        items = unwrap_for_paths(value, tally.options) if has_paths else unwrap(value)
         if not items:
             tally.skipped += 1
         elif len(items) > 1:

@@ -22,6 +22,8 @@ class Layout:
     names: tuple[str, ...] = ()
     delimiter: str = ""
     cr_ends_lines: bool = False
+    padded: bool = False
+    """A space follows each delimiter, and is no part of the cell."""
     day_first: bool | None = None
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -25,6 +26,7 @@ _NAMED_AS_DATA = re.compile(
     r"(/[^./]*|\.(csv|tsv|tab|txt|dat|(nd)?jsonl?|parquet|gz|bz2|zst|xz|zip|tar|xlsx?|\d+))$", re.I
 )
 _NOTES_SHOWN = 10
+_REMOTE_READERS = 16
 
 
 @dataclass(frozen=True)
@@ -92,13 +94,21 @@ def _sniff_all(
     inputs: Sequence[str], options: ReadOptions, storage: Storage, output: str | None
 ) -> tuple[dict[InputFile, Sniffed], list[str]]:
     """A file that cannot be read stops the run, unless it is empty or merely lay beside the data."""
-    found: dict[InputFile, Sniffed] = {}
-    errors: dict[InputFile, TweetsiftError] = {}
-    for file in _find(inputs, storage, output):
+
+    def attempt(file: InputFile) -> Sniffed | TweetsiftError:
         try:
-            found[file] = sniff(file, options, storage)
+            return sniff(file, options, storage)
         except TweetsiftError as error:
-            errors[file] = error
+            return error
+
+    files = list(_find(inputs, storage, output))
+    with ThreadPoolExecutor(_REMOTE_READERS) as threads:
+        is_remote = any("://" in pattern for pattern in inputs)
+        results = dict(
+            zip(files, threads.map(attempt, files) if is_remote else map(attempt, files), strict=True)
+        )
+    found = {file: result for file, result in results.items() if isinstance(result, Sniffed)}
+    errors = {file: result for file, result in results.items() if isinstance(result, TweetsiftError)}
 
     archives = [file.path for file, sniffed in found.items() if sniffed.archive_kind in x_archive.TWEET_KINDS]
     notes = [sniffed.note for sniffed in found.values() if sniffed.note]

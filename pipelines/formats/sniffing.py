@@ -13,10 +13,11 @@ from pipelines.errors import TweetsiftError
 from pipelines.formats import x_archive
 from pipelines.formats.blocks import CutOffError, compression_of, not_utf8, read_blocks
 from pipelines.formats.carried import check_width
+from pipelines.formats.column_choice import choose_columns, other_columns
 from pipelines.formats.columns import is_textual, plain, to_strings
 from pipelines.formats.dialects import Dialect
 from pipelines.formats.framing import MAX_RECORD_BYTES
-from pipelines.formats.header import choose_columns, find_header, other_columns, row_cutter, rows_of
+from pipelines.formats.header import find_header, row_cutter, rows_of
 from pipelines.formats.json_framing import object_pattern, opening_pattern
 from pipelines.formats.layout import Layout, Source
 from pipelines.formats.options import ReadOptions
@@ -34,6 +35,7 @@ _OTHER_FORMATS = {
     rb"PAR1\x15|\x1f\x8b": "compressed on top of another format. Unpack it first",
     rb"(?i)\s*<(!doctype|html|\?xml)": "HTML or XML, not JSON, a table or Parquet",
 }
+_COMMENTS = re.compile(rb"\A(?:\s*+(?://|#|```)[^\n]*+\n)++")
 _OBJECT_LINE = re.compile(rb'^[ \t]*\{\s*"[^\n]*":[^\n]*\}\s*$', re.M)
 
 
@@ -79,8 +81,9 @@ def sniff(file: InputFile, options: ReadOptions, storage: Storage) -> Sniffed:
         layout = Layout(container="json", opening=opening_pattern(head))
         kind = (prefix["kind"] or prefix["old"]).decode()
         return Sniffed(replace(source, layout=layout, body=source.body + prefix.end()), archive_kind=kind)
-    if _is_json_document(head):
-        return Sniffed(replace(source, layout=Layout(container="json", opening=opening_pattern(head))))
+    if _is_json_document(document := _COMMENTS.sub(b"", head, 1)):
+        layout = Layout(container="json", opening=opening_pattern(document))
+        return Sniffed(replace(source, layout=layout, body=source.body + len(head) - len(document)))
     if re.match(rb'\s*\{\s*["}]', head) or (_OBJECT_LINE.search(head) and not _has_header(head, options)):
         return Sniffed(source)
     return _sniff_table(
@@ -167,7 +170,13 @@ def _sniff_table(source: Source, head: bytes, options: ReadOptions) -> Sniffed:
     layout, others = _describe(source.path, names, values_of, options)
     unnamed = {name for number, name in enumerate(names, 1) if name == f"column_{number}"}
     others = [name for name in others if name not in unnamed or any(values_of(name))]
-    layout = replace(layout, names=names, delimiter=header.delimiter, cr_ends_lines=header.cr_ends_lines)
+    layout = replace(
+        layout,
+        names=names,
+        delimiter=header.delimiter,
+        cr_ends_lines=header.cr_ends_lines,
+        padded=header.padded,
+    )
     note = (
         f"{source.path}: left out {header.rows_above} title row(s) above the header."
         if header.rows_above

@@ -65,13 +65,14 @@ class RowCutter:
         match = self._line_end.search(buffer, start)
         return match.end() if match else None
 
-    def cells(self, row: bytes) -> list[bytes]:
-        cells = []
+    def cells(self, row: bytes, padded: bool = False) -> list[bytes]:
+        cells: list[bytes] = []
         for quoted, bare, end in self._cell.findall(row):
             if quoted:
                 cells.append(quoted[1:-1].replace(b'""', b'"'))
             else:
-                cells.append(bare if end == self._delimiter else bare.rstrip(b"\r"))
+                cell = bare.removeprefix(b" ") if padded and cells else bare
+                cells.append(cell if end == self._delimiter else cell.rstrip(b"\r"))
         return cells
 
     def row_end(self, buffer: bytes, start: int, final: bool) -> tuple[int | None, str | None]:

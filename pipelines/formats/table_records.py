@@ -24,7 +24,7 @@ def read_table(tally: Tally, layout: Layout) -> None:
     is_regular = pc.and_not(is_regular, pc.starts_with(records, "\ufeff".encode()))
     regular = np.flatnonzero(is_regular)
     done = np.zeros(len(rows), bool)
-    if len(regular) and (result := _read_regular(take(records, regular), layout)):
+    if len(regular) and not layout.padded and (result := _read_regular(take(records, regular), layout)):
         table, ragged = result
         regular = np.delete(regular, ragged)
         done[regular] = True
@@ -85,7 +85,7 @@ def _read_irregular(tally: Tally, rows: Indices, records: pa.Array, layout: Layo
                 ) from None
             tally.reject(row, "the row is cut off inside a character")
             continue
-        cells = cutter.cells(record)
+        cells = cutter.cells(record, layout.padded)
         if len(cells) < width or any(map(bytes.strip, cells[width:])):
             tally.reject(row, f"the row has {len(cells)} cells where the header has {width}")
         else:

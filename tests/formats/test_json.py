@@ -29,6 +29,11 @@ def lines(*records):
         lines({"ID": 1, "Text": "Snow"}, {"Tweet ID": 2, "tweetText": "Dry"}),
         lines(ONE | {"score": float("nan")}, TWO | {"score": {"now": ["an object"]}}),
         lines({"id": "1", "data": {"text": "Snow"}}, TWO | {"data": {"text": "not the tweet"}}),
+        "// Saved by hand\n" + json.dumps([ONE, TWO]),
+        lines({"message": "success", "data": {"tweets": [ONE, TWO]}}),
+        lines(
+            {"id": "1", "tweet": "Snow", "data": {"id": "9"}}, {"id": "2", "message": "Dry", "items": ["a"]}
+        ),
         "Grailbird.data.tweets_2013_01 = \n" + json.dumps([ONE, TWO]),
     ],
 )
@@ -156,6 +161,15 @@ def test_a_path_can_start_at_the_envelope(read_content, data):
     record = {"data": data, "matching_rules": [{"tag": "weather"}]}
     tweets = read_content(lines(record), text_column="data.text", keep=("matching_rules.0.tag",)).tweets
     assert (tweets["text"][0].as_py(), tweets["matching_rules.0.tag"][0].as_py()) == ("Snow", "weather")
+
+
+def test_a_record_with_the_named_text_is_no_envelope(read_content):
+    batch = read_content(lines({"said": "Snow", "items": [{"n": 1}, {"n": 2}]}), text_column="said")
+    assert (batch.tweets["text"].to_pylist(), batch.counts.records) == (["Snow"], 1)
+
+
+def test_includes_on_their_own_line_are_not_rows(read_content):
+    assert read_content(lines(ONE, {"users": [], "tweets": [TWO]})).tweets["id"].to_pylist() == ["1"]
 
 
 def test_a_mistyped_path_is_named(read_content):

@@ -18,6 +18,7 @@ CLEAN = [{"id": "1", "text": "Snow, more snow"}, {"id": "2", "text": "Dry"}]
         'Tweets,\n,\nid,text\n1,"Snow, more snow"\n,\n \n"",""\n2,Dry\n,\n',
         "sep=;\nid;text\n1;Snow, more snow\n2;Dry\n",
         '[Export]\nid,text\n1,"Snow, more snow"\n2,Dry\n',
+        'id, text\n1, "Snow, more snow"\n2, Dry\n',
         'id,text,,\n1,"Snow, more snow",,\n2,Dry\n',
         ',id,text\n,1,"Snow, more snow"\n,2,Dry\n',
         '"id", "text"\n"1", "Snow, more snow" \n2 ,"Dry"\n',
