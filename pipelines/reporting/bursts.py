@@ -32,10 +32,10 @@ class Burst:
 
 def find_bursts(feed: Feed, span: Span) -> list[Burst]:
     periods = Periods(span, HOUR if span.last - span.first >= 12 * HOUR else MINUTE)
-    counts = periods.count(feed, "first_seen", "stories")
+    counts = periods.count(feed, "stories")
     # A feed too short to show its daily cycle is cut into eight "days".
     day = DAY // HOUR if span.last - span.first >= 3 * DAY else max(1, len(counts) // (USUAL_DAYS + 1))
-    usual = usual_level(counts, periods.count(feed, "seconds", "tweets"), day)
+    usual = usual_level(counts, periods.count(feed, "tweets"), day)
     starts = periods.starts
     return [
         Burst(

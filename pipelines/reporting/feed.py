@@ -16,7 +16,7 @@ from pipelines.output.schema import task_names
 
 # DuckDB spills to disk past its limit, which leaves room for Python and for what it does not count.
 _SETTINGS = {
-    "memory_limit": "480MB",
+    "memory_limit": "560MB",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
@@ -125,10 +125,13 @@ def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task]) -> None:
             CASE WHEN epoch_us(time) BETWEEN {_EARLIEST}000000 AND {_LATEST}000000
             THEN epoch_us(time) // 1000000 END;
 
+        CREATE MACRO shortened(text, size) AS if(length(text) > size, left(text, size) || '…', text);
+
         -- Cut at 140 characters, or ending in an ellipsis and perhaps a link to the rest.
         CREATE MACRO is_cut_off(text, is_retweet) AS CASE
             WHEN contains(text, '…') OR contains(text, '...')
-            THEN (is_retweet OR strlen(text) >= 100) AND regexp_matches(text, '(…|\.\.\.)\s*(https?://\S+\s*)?$')
+            THEN (is_retweet OR strlen(text) >= 100)
+                AND regexp_matches(text, '(…|\.\.\.)\s*(https?://\S+\s*)?$')
             WHEN is_retweet AND strlen(text) >= 140 THEN length(text) = 140
             ELSE false END;
 

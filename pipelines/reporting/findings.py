@@ -54,7 +54,7 @@ def examine(feed: Feed) -> Findings:
     burst_keys = {burst: _keys_of(feed, burst) for burst in sorted(largest, key=lambda burst: burst.start)}
     best = best_keys(feed, MOST_STORIES)
     stories = read_stories(feed, [*best, *(key for keys in burst_keys.values() for key in keys)])
-    elsewhere, others = _words_outside(feed, largest, counts.tweets)
+    elsewhere, others = _words_outside(feed, largest)
     events = []
     for burst, keys in burst_keys.items():
         told = [stories[key] for key in keys]
@@ -79,9 +79,9 @@ def _timeline(feed: Feed, span: Span) -> Timeline:
     periods = Periods.at_most(120, span)
     return Timeline(
         periods,
-        tweets=periods.count(feed, "seconds", "tweets").tolist(),
-        disasters=periods.count(feed, "seconds", "tweets WHERE disaster").tolist(),
-        stories=periods.count(feed, "first_seen", "stories").tolist(),
+        tweets=periods.count(feed, "tweets").tolist(),
+        disasters=periods.count(feed, "disasters").tolist(),
+        stories=periods.count(feed, "stories").tolist(),
     )
 
 
@@ -93,14 +93,14 @@ def _keys_of(feed: Feed, burst: Burst) -> list[int]:
     return [key for (key,) in found]
 
 
-def _words_outside(feed: Feed, bursts: list[Burst], tweets: int) -> tuple[Counter[str], int]:
-    """The words of a sample of the tweets that are in no burst, and the size of that sample."""
+def _words_outside(feed: Feed, bursts: list[Burst]) -> tuple[Counter[str], int]:
+    """The words of the first tweets that are in no burst, and the number of those tweets."""
     if not bursts:
         return Counter(), 0
     outside = " AND ".join(f"seconds NOT BETWEEN {burst.start} AND {burst.end}" for burst in bursts)
-    sample = feed.rows(f"""
-        SELECT min(left(text, 280)) FROM tweets
-        WHERE duplicate_key % {1 + tweets // _OTHER_TWEETS} = 0 AND unlabeled IS NULL AND {outside}
-        GROUP BY duplicate_key
+    found = feed.rows(f"""
+        SELECT duplicate_key, left(text, 280) FROM tweets
+        WHERE unlabeled IS NULL AND {outside} LIMIT {_OTHER_TWEETS}
     """)
-    return count_words([text for (text,) in sample]), len(sample)
+    texts = list(dict(found).values())
+    return count_words(texts), len(texts)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,23 +43,35 @@ class Periods:
         return f"""CASE WHEN {seconds} BETWEEN {self.span.first} AND {self.span.last}
             THEN ({seconds} - {self.starts.start}) // {self.step} END"""
 
-    def count(self, feed: Feed, seconds: str, source: str) -> NDArray[np.int64]:
+    def count(self, feed: Feed, what: Literal["tweets", "disasters", "stories"]) -> NDArray[np.int64]:
+        query = (
+            f"SELECT {self.index('first_seen')}, count(*) FROM stories GROUP BY 1"
+            if what == "stories"
+            else f"SELECT {self.index('first')}, sum({what}) FROM minutes GROUP BY 1"
+        )
         counts = np.zeros(len(self.starts), np.int64)
-        for index, count in feed.rows(f"SELECT {self.index(seconds)}, count(*) FROM {source} GROUP BY 1"):
+        for index, count in feed.rows(query):
             if index is not None:
                 counts[index] = count
         return counts
 
 
 def find_span(feed: Feed) -> Span | None:
-    """Leaves out the few times that lie far from all others, which would squeeze the rest into one bar."""
-    minutes = feed.db.execute(f"""
-        SELECT min(seconds) AS first, max(seconds) AS last, count(*) AS tweets FROM tweets
-        WHERE seconds IS NOT NULL GROUP BY seconds // {10 * MINUTE} ORDER BY first
-    """).fetchnumpy()
-    first, last, so_far = minutes["first"], minutes["last"], np.cumsum(minutes["tweets"])
-    if not len(first):
+    """Leaves out the few times that lie far from all others, which would squeeze the rest into one bar.
+
+    Creates the table `minutes`, from which periods are counted.
+    """
+    feed.db.execute(f"""
+        CREATE TABLE minutes AS SELECT
+            min(seconds) AS first, max(seconds) AS last,
+            count(*) AS tweets, count(*) FILTER (disaster) AS disasters
+        FROM tweets GROUP BY seconds // {MINUTE} HAVING first IS NOT NULL
+    """)
+    hours = feed.rows(f"SELECT min(first), max(last), sum(tweets) FROM minutes GROUP BY first // {HOUR}")
+    if not hours:
         return None
+    first, last, tweets = np.array(sorted(hours)).T
+    so_far = tweets.cumsum()
     total = so_far[-1]
     strays = max(total // 100, min(total // 5, 5))
     low, high = first[so_far.searchsorted(strays + 1)], last[so_far.searchsorted(total - strays)]

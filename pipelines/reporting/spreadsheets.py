@@ -55,7 +55,8 @@ def write_review(feed: Feed, task: Task, size: int, path: Path) -> None:
         WITH unsure AS (
             SELECT key, 'unsure' AS picked_as FROM choices ORDER BY sureness, key LIMIT {size - size // 2}
         ), by_chance AS (
-            SELECT key, 'random' FROM choices ANTI JOIN unsure USING (key) ORDER BY hash(key) LIMIT {size // 2}
+            SELECT key, 'random' FROM choices ANTI JOIN unsure USING (key)
+            ORDER BY hash(key) LIMIT {size // 2}
         )
         SELECT {_guarded("id")} AS id, {_guarded("text")} AS text, NULL::VARCHAR AS label, picked_as
         FROM candidates JOIN (FROM unsure UNION ALL FROM by_chance) USING (key)

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from pipelines.reporting.feed import Feed
 from pipelines.reporting.periods import DAY
 
@@ -35,7 +33,7 @@ def fold_copies(feed: Feed) -> None:
     """
     feed.db.execute(rf"""
         CREATE MACRO stem(text) AS hash(lower(left(
-            CASE WHEN starts_with(text, 'RT @') THEN regexp_replace(text, '^(RT @\w+:? *)+', '') ELSE text END,
+            if(starts_with(text, 'RT @'), regexp_replace(text, '^(RT @\w+:? *)+', ''), text),
             {_FEWEST_LETTERS})));
 
         -- The last alternative but one is a link that was cut within its scheme.
@@ -43,8 +41,12 @@ def fold_copies(feed: Feed) -> None:
             lower(left(text, {_LONGEST_TEXT})),
             '^(rt @\w+:? *)+|https?:\S*|@\w+|\bht{{0,2}}p?s? ?(…|\.\.\.)|[^\pL\pN ]', '', 'g'), ' ', '');
 
+        -- A byte for each row, so that more of them stay in memory.
+        CREATE TYPE category AS ENUM (SELECT DISTINCT category FROM tweets WHERE category IS NOT NULL);
+
         CREATE TABLE versions AS
-        SELECT duplicate_key AS key, stem(text) AS stem, is_cut, disaster, disaster_prob, category, seconds
+        SELECT duplicate_key AS key, stem(text) AS stem, is_cut, seconds,
+            disaster, disaster_prob, category::category AS category
         FROM tweets
         WHERE disaster OR is_cut OR duplicate_key IN (SELECT duplicate_key FROM tweets WHERE disaster);
 
@@ -94,15 +96,14 @@ def best_keys(feed: Feed, limit: int) -> list[int]:
 
 def read_stories(feed: Feed, keys: Iterable[int]) -> dict[int, Story]:
     """Each story is told by its earliest copy that is whole and no retweet, if it has one."""
-    feed.db.register("wanted", pa.table({"key": pa.array(set(keys), pa.int64())}))
     found = feed.rows(f"""
         SELECT key, copies, first_seen, category, prob, score, unnest(told)
         FROM stories JOIN (
             SELECT duplicate_key AS key, arg_min(
-                struct_pack(id, text := left(text, {_LONGEST_TEXT}) || if(length(text) > {_LONGEST_TEXT}, '…', ''),
-                    author := left(author, 60), location := left(location, 60)),
+                {{id: shortened(id, 60), text: shortened(text, {_LONGEST_TEXT}),
+                  author: shortened(author, 60), location: shortened(location, 60)}},
                 (is_cut, is_retweet, seconds, id)) AS told
-            FROM tweets WHERE duplicate_key IN (FROM wanted) GROUP BY 1
+            FROM tweets WHERE duplicate_key IN (SELECT unnest('{list(keys)}'::BIGINT[])) GROUP BY 1
         ) USING (key)
     """)
     return {row[0]: Story(*row) for row in found}

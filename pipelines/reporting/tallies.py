@@ -8,6 +8,8 @@ from pipelines.reporting.feed import DISASTER, Feed, Task
 from pipelines.reporting.periods import Periods
 
 _COMMONEST = 10
+# What clings to either end is matched too, and ruled out later: a capturing group is twice as slow.
+_HASHTAG = r"[\w/&]?#[\pL\pN\pM_]+…?"
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,11 @@ def count_hashtags(feed: Feed, where: str) -> list[tuple[str, int]]:
     """In tweets, whatever the letter case. A tag that was cut off, or is part of a link, is not one."""
     return feed.rows(rf"""
         WITH tags AS (
-            SELECT unnest(list_distinct(regexp_extract_all(text, '(?:^|[^\w/&])(#[\pL\pN\pM_]+…?)', 1))) AS tag
+            SELECT unnest(list_distinct(regexp_extract_all(text, '{_HASHTAG}'))) AS tag
             FROM tweets WHERE {where} AND contains(text, '#')
         ), spellings AS (SELECT tag, count(*) AS uses FROM tags GROUP BY tag)
-        SELECT left(arg_max(tag, (uses, tag)), 60), sum(uses) FROM spellings
-        WHERE NOT ends_with(tag, '…') AND regexp_matches(tag, '\pL')
+        SELECT shortened(arg_max(tag, (uses, tag)), 60), sum(uses) FROM spellings
+        WHERE regexp_full_match(tag, '#.*\pL[^…]*')
         GROUP BY lower(tag) ORDER BY 2 DESC, 1 LIMIT {_COMMONEST}
     """)
 
@@ -86,7 +88,7 @@ def count_places(feed: Feed, where: str) -> list[tuple[str, int]]:
     return feed.rows(f"""
         WITH spellings AS (
             SELECT trim(location) AS place, count(*) AS uses FROM tweets WHERE {where} GROUP BY location)
-        SELECT left(arg_max(place, (uses, place)), 60), sum(uses) FROM spellings WHERE place != ''
+        SELECT shortened(arg_max(place, (uses, place)), 60), sum(uses) FROM spellings WHERE place != ''
         GROUP BY lower(place) ORDER BY 2 DESC, 1 LIMIT {_COMMONEST}
     """)
 

@@ -32,6 +32,8 @@ def percent(part: int, whole: int) -> str:
     share = 100 * part / max(whole, 1)
     if 0 < share < 0.1:
         return "<0.1%"
+    if 99.9 < share < 100:
+        return ">99.9%"
     return f"{share:.1f}%" if 0 < share < 10 or 99 < share < 100 else f"{share:.0f}%"
 
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 _WORD = re.compile(r"https?:\S*|[@&]\w+|\w+…|(#?[^\W\d_][\w'’]{2,})")
 # Other tweets cancel such words out, but a feed about one event can have no others.
 _FILLER = """
-    about after all also and any are been before but can for from had has have her here him his how into it's its
-    just more near not now off our out over please say says she since some still than that the their them there
-    they this those through under via was were what when where which who will with you your
+    about after all also and any are been before but can for from had has have her here him his how into
+    it's its just more near not now off our out over please say says she since some still than that the
+    their them there they this those through under via was were what when where which who will with you your
 """
 _FILLER_WORDS = frozenset(_FILLER.split())
 

@@ -1,0 +1,80 @@
+"""The report on 10,000,000 rows.
+
+The feed is a crisis: a quarter of the tweets are about disasters, half are retweets, and the long retweets are
+cut off. A tenth of it is labelled, and timed. The rest is nine altered copies, and that time is multiplied by ten.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from benchmarks.harness import Bench, Row, at_most, run_python
+from benchmarks.inputs import tables, texts
+from pipelines.output import open_output
+from pipelines.output.folder import MANIFEST, Folder
+from pipelines.output.tally import Tally
+
+_COPIES = 10
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    size = bench.size(1_000_000)
+    feed = bench.cached(f"crisis-{size}.jsonl", lambda path: write_crisis(bench, size, path))
+    with bench.scratch() as scratch:
+        folder, page = Path(scratch) / "labeled", Path(scratch) / "report.html"
+        labelling = run_python("-m", "pipelines.label_batch", "--input", feed, "--output", folder)
+        multiply(folder, _COPIES)
+        report = run_python("-m", "pipelines.report", folder, "--output", page)
+        detail = f"{report.wall:.1f} s, against {_COPIES} x {labelling.wall:.1f} s to label {size:,}"
+        share = 100 * report.wall / (_COPIES * labelling.wall)
+        yield at_most(f"Time for {_COPIES * size:,} rows, as a share of labelling", share, 10, "%", detail)
+        yield at_most("Peak memory", report.peak_mb, 1000, " MB")
+        yield at_most("Size of the page", page.stat().st_size / 1e6, 5, " MB")
+
+
+def write_crisis(bench: Bench, size: int, path: Path) -> None:
+    random = np.random.default_rng(0)
+    hazards = pq.read_table(bench.data_dir / "pool", filters=[("source", "=", "natural-hazards")])
+    reports = hazards["text"].to_pylist()
+    originals = texts(bench, (size + 1) // 2)
+    for index in range(0, len(originals), 4):
+        # Words in front make each one distinct.
+        originals[index] = " ".join([*originals[index].split()[:3], reports[index // 4 % len(reports)]])
+
+    def tweet(number: int) -> str:
+        if number % 2 == 0:
+            return originals[number // 2]
+        # Of a recent tweet, and now and then of one that everybody passes on.
+        source = number // 2 - int(random.integers(min(number // 2, 5000) + 1))
+        retweet = f"RT @user_{source % 9973}: {originals[source if number % 4 == 1 else source // 125 * 125]}"
+        return retweet if len(retweet) <= 140 else retweet[:139] + "…"
+
+    rows = (row for table in tables(bench, size) for row in table.to_pylist())
+    with path.open("w") as file:
+        for number, row in enumerate(rows):
+            place = f"Town {random.zipf(1.2) % 100_000}"
+            file.write(json.dumps({**row, "text": tweet(number), "location": place}) + "\n")
+
+
+def multiply(path: Path, copies: int) -> None:
+    """Each copy comes two days later, with other texts and duplicate keys."""
+    folder, manifest = Folder(str(path)), json.loads((path / MANIFEST).read_text())
+    for part in open_output(path).parts:
+        tweets = pq.read_table(part)
+        for copy in range(1, copies):
+            changes = {
+                "text": pc.replace_substring_regex(tweets["text"], r"^(RT @\w+: |)(.)", rf"\1{copy} \2"),
+                "created_at": pc.add(tweets["created_at"], pa.scalar(copy * 2 * 86_400, pa.duration("s"))),
+                "duplicate_key": pc.bit_wise_xor(tweets["duplicate_key"], copy * 0x1234_5678_9ABC),
+            }
+            columns = [changes.get(name, tweets[name]) for name in tweets.column_names]
+            name = Path(part).name.replace("part-", f"part-{copy}")
+            folder.write_part(name, pa.table(columns, schema=tweets.schema), Tally())
+            manifest["parts"].append(name)
+    manifest["counts"] = {name: count * copies for name, count in manifest["counts"].items()}
+    (path / MANIFEST).write_text(json.dumps(manifest))
