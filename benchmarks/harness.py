@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -49,6 +49,9 @@ class Usage:
     peak_mb: float
     """Resident memory, summed over the processes."""
 
+    def __str__(self) -> str:
+        return f"{self.wall:.1f} s, {self.cpu:.1f} CPU s, {self.peak_mb:,.0f} MB"
+
 
 @dataclass(frozen=True)
 class Bench:
@@ -56,8 +59,6 @@ class Bench:
     work_dir: Path
     """Keeps generated inputs from one run to the next."""
     scale: float = 1.0
-    labelled: dict[tuple[Path, int], Usage] = field(default_factory=dict)
-    """Runs of label_batch by input and cores, which several suites compare with."""
 
     def size(self, full: int) -> int:
         return max(1, round(full * self.scale))
