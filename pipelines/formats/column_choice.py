@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from pipelines.errors import TweetsiftError
 from pipelines.formats.columns import plain
@@ -53,10 +54,10 @@ def _narrow(names: tuple[str, ...], options: ReadOptions) -> Dialect:
         return tuple(dict.fromkeys(found))
 
     dialect = DIALECTS[dialect_name(names)].with_flags(options)
-    narrowed = {name: present(getattr(dialect, name))[:1] for name in ONE_COLUMN_EACH}
+    narrowed: dict[str, Any] = {name: present(getattr(dialect, name))[:1] for name in ONE_COLUMN_EACH}
     return replace(
         dialect, text=present(dialect.text), retweet_sign=present(dialect.retweet_sign), **narrowed
-    )  # type: ignore[arg-type]
+    )
 
 
 def other_columns(names: Sequence[str], dialect: Dialect, options: ReadOptions, keep_time: bool) -> list[str]:

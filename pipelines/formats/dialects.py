@@ -78,7 +78,7 @@ class Dialect:
 # A dialect's name, the keys that mark its records, and how it differs.
 _MARKED = {
     "apify": ({"text", "fullText"}, Dialect(text=("text", "fullText"))),
-    "twint": ({"tweet", "date", "time", "timezone"}, Dialect(time=(), zone=("timezone",))),
+    "twint": ({"tweet", "date", "time", "timezone"}, Dialect(zone=("timezone",))),
     "review_csv": ({"text", "picked_as"}, Dialect(guarded=True)),
     "report_csv": ({"text", "duplicate_key", "emoji_1"}, Dialect(guarded=True)),
     "mastodon": (

@@ -23,12 +23,14 @@ def read_fields(
     text = fields.whole_text()
     ids = _unguard(fields.first(dialect.id))
 
+    known = fields.time_before_parts()
+    by_id = options.time_format == TWEET_ID and dialect.ids_hold_times
+    if by_id:
+        known = pc.coalesce(times_from_ids(ids), known)
     written = fields.written_time()
-    from_ids = times_from_ids(ids) if options.time_format == TWEET_ID and dialect.ids_hold_times else None
-    wanted = text.is_valid() if from_ids is None else pc.and_(text.is_valid(), from_ids.is_null())
-    times, notes = parse_times(_where(wanted, written), options, day_first)
-    if from_ids is not None:
-        times = pc.coalesce(from_ids, times)
+    times, notes = parse_times(_where(pc.and_(text.is_valid(), known.is_null()), written), options, day_first)
+    times = pc.coalesce(known, times)
+    if by_id:
         notes[NO_INTACT_ID] = pc.and_(text.is_valid(), times.is_null()).true_count
     for flag, path, values in (("id", options.id_column, ids), ("time", options.time_column, written)):
         if path:
@@ -93,8 +95,14 @@ class _Fields:
             text = pc.coalesce(pc.binary_join_element_wise("RT @", handle, ": ", original_text, ""), text)
         return text
 
+    def time_before_parts(self) -> pa.Array:
+        """twint's zone column is the offset on the day of scraping, so a time with its own zone wins."""
+        return parse_times(self.first(self._dialect.time if self._dialect.zone else ()), ReadOptions(), None)[
+            0
+        ]
+
     def written_time(self) -> pa.Array:
-        time = self.first(self._dialect.time)
+        time = self.first(() if self._dialect.zone else self._dialect.time)
         if not time.null_count:
             return time
         date, clock = self.first(self._dialect.date), self.first(self._dialect.clock)

@@ -101,7 +101,7 @@ def _sniff_all(
         except TweetsiftError as error:
             return error
 
-    files = list(_find(inputs, storage, output))
+    files, named = list(_find(inputs, storage, output)), set(inputs)
     with ThreadPoolExecutor(_REMOTE_READERS) as threads:
         is_remote = any("://" in pattern for pattern in inputs)
         results = dict(
@@ -110,21 +110,28 @@ def _sniff_all(
     found = {file: result for file, result in results.items() if isinstance(result, Sniffed)}
     errors = {file: result for file, result in results.items() if isinstance(result, TweetsiftError)}
 
-    archives = [file.path for file, sniffed in found.items() if sniffed.archive_kind in x_archive.TWEET_KINDS]
-    notes = [sniffed.note for sniffed in found.values() if sniffed.note]
+    named_as_data = {file for file in files if file.path in named or _NAMED_AS_DATA.search(f"/{file.path}")}
+    notes = []
+    if any(sniffed.archive_kind in x_archive.TWEET_KINDS for sniffed in found.values()):
+        found = {
+            file: sniffed
+            for file, sniffed in found.items()
+            if sniffed.archive_kind in x_archive.TWEET_KINDS
+            or (file in named_as_data and not sniffed.archive_kind)
+        }
+        errors = {file: error for file, error in errors.items() if file in named_as_data}
+        if len(found) + len(errors) < len(files):
+            notes.append("Of the X archive, only the tweets were read.")
     for file, error in errors.items():
-        is_data = file.path in inputs or (_NAMED_AS_DATA.search(f"/{file.path}") and not archives)
-        if not found or (is_data and not isinstance(error, EmptyFileError)):
+        if not found or (file in named_as_data and not isinstance(error, EmptyFileError)):
             raise error
         notes.append(f"Left out: {error}")
-    if archives:
-        found = {file: s for file, s in found.items() if s.archive_kind in (None, *x_archive.TWEET_KINDS)}
-    return found, notes
+    return found, notes + [sniffed.note for sniffed in found.values() if sniffed.note]
 
 
 def _find(inputs: Sequence[str], storage: Storage, output: str | None) -> Iterator[InputFile]:
     excluded = (f"{_identity(output).rstrip('/')}/",) if output else ()
-    seen = set()
+    seen: set[str] = set()
     for pattern in inputs:
         matches = sorted(storage.find(pattern), key=lambda file: file.path)
         fixed = len(os.path.dirname(re.split(r"[*?\[]", f"{pattern}/")[0]))

@@ -36,7 +36,7 @@ _OTHER_FORMATS = {
     rb"(?i)\s*<(!doctype|html|\?xml)": "HTML or XML, not JSON, a table or Parquet",
 }
 _COMMENTS = re.compile(rb"\A(?:\s*+(?://|#|```)[^\n]*+\n)++")
-_OBJECT_LINE = re.compile(rb'^[ \t]*\{\s*"[^\n]*":[^\n]*\}\s*$', re.M)
+_OBJECT_LINE = re.compile(rb'^[ \t]*\{ *"[^"\n]*+" *:[^\n]*\}\s*$', re.M)
 
 
 class EmptyFileError(TweetsiftError):
@@ -228,5 +228,6 @@ def _describe(
 
 
 def _sample_times(dialect: Dialect, sample: Callable[[str], list[str]]) -> list[str]:
-    columns = dialect.time or dialect.date + dialect.clock + dialect.zone
+    in_parts = dialect.date + dialect.clock + dialect.zone
+    columns = in_parts if dialect.zone else dialect.time or in_parts
     return [" ".join(parts) for parts in zip(*map(sample, columns), strict=False)]

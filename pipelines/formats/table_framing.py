@@ -34,7 +34,8 @@ class RowCutter:
         line_ends = places_of(buffer, self._line_ends) + 1
         quotes_before = np.searchsorted(quotes, line_ends)
         misplaced = self._misplaced(buffer, quotes)
-        ends, problems = [], {}
+        ends = []
+        problems: dict[int, str] = {}
         line = quote = position = 0
         while True:
             trouble = misplaced[quote % 2]

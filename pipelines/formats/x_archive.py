@@ -17,6 +17,9 @@ PREFIX = re.compile(
 TWEET_KINDS = ("tweet", "tweets", "community_tweet")
 LONG_POSTS = "note-tweet.js"
 
+_HANDLES = re.compile(r"^(?:@\w+ )+")
+_LEAST_CUT_LENGTH = 200
+
 
 class _Core(msgspec.Struct):
     text: str
@@ -47,7 +50,7 @@ def complete_long_posts(tweets: pa.Table, path: str, storage: Storage) -> pa.Tab
 
     seconds = pc.divide(tweets["created_at"].cast(pa.int64()), 1_000_000).fill_null(0).to_pylist()
     texts = [
-        _whole(text, [note for near in (second, second - 1, second + 1) for note in notes.get(near, ())])
+        _whole(text, [note for lag in (0, -1, 1, -2, 2) for note in notes.get(second + lag, ())])
         for text, second in zip(tweets["text"].to_pylist(), seconds, strict=True)
     ]
     return tweets.set_column(tweets.column_names.index("text"), "text", pa.array(texts, pa.string()))
@@ -55,15 +58,13 @@ def complete_long_posts(tweets: pa.Table, path: str, storage: Storage) -> pa.Tab
 
 def _whole(text: str, notes: list[str]) -> str:
     # A reply's handles are in the tweet but not in the note, and the two shorten links differently.
-    cut = re.match(r"((?:@\w+ )*+)(.*)…(?: https://t\.co/\w+)*$", text, re.S) if notes else None
-    if cut is None:
+    if not notes or not ("…" in text or len(text) >= _LEAST_CUT_LENGTH):
         return text
-    opening = _words(cut[2])
-    for note in notes:
-        if _words(re.sub(r"^(?:@\w+ )*", "", note)).startswith(opening):
-            return note if note.startswith(cut[1]) else cut[1] + note
-    return text
+    handles = text[: len(text) - len(_HANDLES.sub("", text))]
+    opening = _words(text).rstrip("…")
+    matches = (note for note in notes if opening and _words(note).startswith(opening))
+    return next((note if note.startswith(handles) else handles + note for note in matches), text)
 
 
 def _words(text: str) -> str:
-    return "".join(re.sub(r"https?://\S+", "", html.unescape(text)).split())
+    return "".join(re.sub(r"https?://\S+", "", html.unescape(_HANDLES.sub("", text))).split())

@@ -109,3 +109,13 @@ def test_only_an_intact_id_gives_a_time(read_content):
 def test_a_wrong_flag_is_a_usage_error(options):
     with pytest.raises(UsageError, match=f"--{next(iter(options))}"):
         ReadOptions(**options)
+
+
+def test_twint_trusts_the_times_own_zone_over_that_of_the_scraping_day(read_content):
+    batch = read_content(
+        "tweet,created_at,date,time,timezone\n"
+        "Snow,2023-09-14 11:03:00 PDT,2023-09-14,11:03:00,-0800\n"
+        "Rain,2023-09-14 23:33:00 India Standard Time,2023-09-14,23:33:00,+0530\n"
+        "Hail,1694714580000,2023-09-14,23:33:00,IST\n"
+    )
+    assert (batch.tweets["created_at"].to_pylist(), batch.notes) == ([MOMENT] * 3, {})
