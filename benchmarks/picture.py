@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from benchmarks.baselines.runs import fasttext_rate, hugging_face_speed
 from benchmarks.harness import ROOT, Bench, Row
@@ -83,7 +83,7 @@ def draw(points: list[Point], path: Path) -> None:
         axes.set_xscale("log")
         axes.margins(x=0.22, y=0.35)
         axes.set_title(title, loc="left", fontweight="bold", fontsize=11)
-        axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_locator=NullLocator())
+        axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_locator=NullLocator())
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="#e5e7eb")
     figure.supxlabel("Tweets a CPU second, all tasks (log scale)", fontsize=10)

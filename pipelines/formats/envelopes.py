@@ -114,11 +114,11 @@ def _join_includes(tweets: list[Any], includes: Object) -> None:
     """API v2 keeps a page's authors and referenced tweets beside the tweets, which name them by id."""
     users, originals = _by_id(includes.get("users")), _by_id(includes.get("tweets"))
     for tweet in (*originals.values(), *tweets):
-        if type(tweet) is dict:
-            if author := users.get(str(tweet.get("author_id"))):
-                tweet["author"] = author
-            if "referenced_tweets" in tweet:
-                _link_original(tweet, originals)
+        if type(tweet) is dict and (author := users.get(str(tweet.get("author_id")))):
+            tweet["author"] = author
+    for tweet in tweets:
+        if type(tweet) is dict and "referenced_tweets" in tweet:
+            _link_original(tweet, originals)
 
 
 def _link_original(tweet: Object, originals: dict[str, Object] | None = None) -> None:

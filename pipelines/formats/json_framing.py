@@ -13,11 +13,13 @@ _BETWEEN = rb"[\s,;\[\]]*+"
 _GAP = re.compile(_BETWEEN)
 _SCALAR = re.compile(rb"(?:" + STRING + rb"|[\w.+-]++)(?=\s*+[,\]])")
 _OPENING = re.compile(rb'\{\s*+"[^"\n]{0,100}"')
+_RUNS_ON = re.compile(rb"[ \t]*(,\s*|\r)?\{")
+# An object nested deeper is framed like a broken one, and is still decoded.
 _DEPTH = 40
 
 
 @cache
-def object_pattern() -> re.Pattern[bytes]:
+def _object_pattern() -> re.Pattern[bytes]:
     """Strict enough to fail near a lost quote or brace. The decoder is the judge of what is valid."""
     plain = rb'[^"{}\[\]]*+'
     nested = rb"(?!)"
@@ -25,6 +27,19 @@ def object_pattern() -> re.Pattern[bytes]:
         nested = rb"[\[{]%s(?:(?:%s(?=\s*+[:,\]}])|%s)%s)*+[\]}]" % (plain, STRING, nested, plain)
     member = rb"%s\s*+:\s*+(?:%s|[\w.+-]++|%s)[\s,]*+" % (STRING, STRING, nested)
     return re.compile(rb"(\{\s*+(?:%s)*+\})%s" % (member, _BETWEEN))
+
+
+def is_document(head: bytes) -> bool:
+    """Whether a file is an array, or objects that are indented or run on."""
+    if re.match(rb'\s*\[[\s\[]*+(\{|\]|$|(null|-?\d+|"[^"\n]*")\s*,)', head):
+        # A file of lines can start with a stray array.
+        return not re.match(rb"\s*\[[^\n]*\]\s*\n\{", head)
+    if not re.match(rb"\s*\{", head):
+        return False
+    first = _object_pattern().match(head, head.index(b"{"))
+    if first is None:
+        return re.match(rb'\s*\{[^\n]*\n[ \t]+"|\s*\{\s*\n\s*"', head) is not None
+    return b"\n" in first[1] or _RUNS_ON.match(head, first.end(1)) is not None
 
 
 def opening_pattern(head: bytes) -> str:
@@ -46,7 +61,7 @@ class ObjectCutter:
 
     def cut(self, buffer: bytes, final: bool) -> Cut:
         records, starts = [], []
-        match_object = object_pattern().match
+        match_object = _object_pattern().match
         position = _skip_gap(buffer, 0)
         while position < len(buffer):
             if match := match_object(buffer, position):

@@ -30,6 +30,8 @@ def read_messages(payloads: Sequence[bytes], options: ReadOptions, schema: pa.Sc
     """The source_position of a row or reject is the index of its message. `schema` is `message_schema`'s."""
     if not payloads:
         return TweetBatch(schema.empty_table())
+    if encoding := options.encoding:
+        payloads = [_as_utf8(payload, encoding) for payload in payloads]
     data = pa.array(payloads, pa.large_binary())
     tally = Tally(records_table(data, np.arange(len(data)), {}, "", 0), options, schema)
     rows, data = tally.sound_records(_NO_MESSAGE_IS_BLANK)
@@ -42,10 +44,17 @@ def read_messages(payloads: Sequence[bytes], options: ReadOptions, schema: pa.Sc
     text_rows, texts = [], []
     for row in rows[~is_json].tolist():
         try:
-            texts.append(payloads[row].decode(options.encoding or "utf-8"))
+            texts.append(payloads[row].decode())
             text_rows.append(row)
         except UnicodeError:
             tally.reject(row, f"not {options.encoding or 'UTF-8'} text")
     if texts:
         tally.add(text_rows, TableColumns({"text": pa.array(texts, pa.string())}), Dialect(), {})
     return tally.finish()
+
+
+def _as_utf8(payload: bytes, encoding: str) -> bytes:
+    try:
+        return payload.decode(encoding).encode()
+    except UnicodeError:
+        return payload

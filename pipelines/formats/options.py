@@ -34,6 +34,8 @@ class ReadOptions:
             raise UsageError(
                 f"--timezone {self.timezone} is not known. Try UTC, Europe/Berlin or +05:30."
             ) from None
+        if not all(self.columns):
+            raise UsageError("--columns needs a name for every column, as in --columns id,unused,text.")
         if self.time_format not in (None, TWEET_ID) and not _is_time_format(self.time_format):
             raise UsageError(
                 f"--time_format {self.time_format} is neither {TWEET_ID} nor a strptime format "

@@ -122,15 +122,17 @@ def read_tweets(paths: Sequence[str | os.PathLike[str]], options: ReadOptions = 
 
 def _frames(file: BinaryIO, source: Source, span: tuple[int, int] | None, size: int) -> Iterator[pa.Table]:
     layout = source.layout
+    # A file's name need not be UTF-8, but the output's strings must.
+    name = os.fsencode(source.path).decode(errors="backslashreplace")
     if layout.container == "parquet":
-        return frame_parquet(file, source.path, size)
+        return frame_parquet(file, name, size)
     if span is None:
         start = source.body
         blocks = _drop(read_blocks(file, source.path, source.compression, source.encoding), start)
     else:
         start, end = span if layout.container == "table" else _whole_lines(file, source, *span)
         blocks = read_range(file, start, end, size)
-    return frame(blocks, _cutter(layout), source.path, start, size)
+    return frame(blocks, _cutter(layout), name, start, size)
 
 
 def _cutter(layout: Layout) -> Cutter:

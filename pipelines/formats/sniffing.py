@@ -18,7 +18,7 @@ from pipelines.formats.columns import is_textual, plain, to_strings
 from pipelines.formats.dialects import Dialect
 from pipelines.formats.framing import MAX_RECORD_BYTES
 from pipelines.formats.header import find_header, row_cutter, rows_of
-from pipelines.formats.json_framing import object_pattern, opening_pattern
+from pipelines.formats.json_framing import is_document, opening_pattern
 from pipelines.formats.layout import Layout, Source
 from pipelines.formats.options import ReadOptions
 from pipelines.formats.parquet import content_size, open_parquet
@@ -81,7 +81,7 @@ def sniff(file: InputFile, options: ReadOptions, storage: Storage) -> Sniffed:
         layout = Layout(container="json", opening=opening_pattern(head))
         kind = (prefix["kind"] or prefix["old"]).decode()
         return Sniffed(replace(source, layout=layout, body=source.body + prefix.end()), archive_kind=kind)
-    if _is_json_document(document := _COMMENTS.sub(b"", head, 1)):
+    if is_document(document := _COMMENTS.sub(b"", head, 1)):
         layout = Layout(container="json", opening=opening_pattern(document))
         return Sniffed(replace(source, layout=layout, body=source.body + len(head) - len(document)))
     if re.match(rb'\s*\{\s*["}]', head) or (_OBJECT_LINE.search(head) and not _has_header(head, options)):
@@ -120,26 +120,6 @@ def _check_is_text(path: str, head: bytes) -> None:
         raise TweetsiftError(f"{path} is UTF-16, not UTF-8. Read it with --encoding utf-16.")
     if len(re.findall(rb"[\x00-\x08]", head[:1024])) > 8 and not _OBJECT_LINE.search(head):
         raise TweetsiftError(f"{path} is not JSON, a table or Parquet: it holds binary data.")
-
-
-def _is_json_document(head: bytes) -> bool:
-    """An array, or objects that are indented or run on."""
-    if re.match(rb'\s*\[\s*(\[\s*)*(\{|\]|$|(null|-?\d+|"[^"\n]*")\s*,)', head):
-        # A file of lines can start with a stray array.
-        return not re.match(rb"\s*\[[^\n]*\]\s*\n\{", head)
-    if not re.match(rb"\s*\{", head):
-        return False
-    if re.match(rb'\s*\{[^\n]*\}[ \t\r]*\n\s*(\{"|\{ "|$)', head[: head.find(b"\n") + 100]):
-        return re.match(rb"[^\n]*?\}\s*,?\s*\{", head) is not None and _runs_on(head)
-    first = object_pattern().match(head, head.index(b"{"))
-    if first is None:
-        return re.match(rb'\s*\{[^\n]*\n[ \t]+"|\s*\{\s*\n\s*"', head) is not None
-    return b"\n" in first[1] or _runs_on(head)
-
-
-def _runs_on(head: bytes) -> bool:
-    first = object_pattern().match(head, head.index(b"{"))
-    return first is not None and re.compile(rb"[ \t]*(,\s*|\r)?\{").match(head, first.end(1)) is not None
 
 
 def _has_header(head: bytes, options: ReadOptions) -> bool:

@@ -1,6 +1,5 @@
 """Turns a table's rows into tweets: regular ones through Arrow's reader, the others cell by cell."""
 
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,8 @@ from pipelines.formats.framing import Indices, joined, take
 from pipelines.formats.header import row_cutter
 from pipelines.formats.layout import Layout
 from pipelines.formats.tally import Tally
+
+_NAMES_COMPARED, _LONGEST_COMPARED = 20, 2000
 
 
 def read_table(tally: Tally, layout: Layout) -> None:
@@ -38,11 +39,14 @@ def _blank_pattern(layout: Layout, delimiter: str) -> str:
     """Empty rows are not records. Nor is the header, which joining files repeats."""
     if len(layout.names) == 1:
         return r"^\s*$"
-    names = [
-        re.sub(rb"\W", lambda byte: rb"\x%02x" % byte[0][0], name.encode()).decode() for name in layout.names
-    ]
-    header = f'"? *{delimiter} *"?'.join(names[:20])
-    return rf'^(\s|{delimiter}|"")*$|^(\xef\xbb\xbf)? *"?{header}"? *({delimiter}|\s*$)'
+    empty = rf'^(\s|{delimiter}|"")*$'
+    names = layout.names[:_NAMES_COMPARED]
+    if sum(map(len, names)) > _LONGEST_COMPARED:
+        return empty
+    header = f'"? *{delimiter} *"?'.join(
+        "".join(f"\\x{byte:02x}" for byte in name.encode()) for name in names
+    )
+    return rf'{empty}|^(\xef\xbb\xbf)? *"?{header}"? *({delimiter}|\s*$)'
 
 
 def _read_regular(records: pa.Array, layout: Layout) -> tuple[pa.Table, list[int]] | None:

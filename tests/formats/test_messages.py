@@ -36,3 +36,8 @@ def test_kept_fields_and_plain_text_share_a_schema():
 
 def test_no_messages():
     assert read().counts == Counts()
+
+
+def test_the_encoding_holds_for_json_and_text():
+    batch = read(b'{"text": "It\x92s wet"}', b"It\x92s wet", b"\x81", encoding="cp1252")
+    assert (batch.tweets["text"].to_pylist(), len(batch.rejects)) == (["It’s wet"] * 2, 1)

@@ -104,6 +104,7 @@ def test_only_an_intact_id_gives_a_time(read_content):
         {"timezone": "../x"},
         {"time_format": "dd/mm/yyyy"},
         {"encoding": "klingon"},
+        {"columns": ("id", "")},
     ],
 )
 def test_a_wrong_flag_is_a_usage_error(options):
