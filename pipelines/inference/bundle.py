@@ -26,7 +26,9 @@ class Bundle:
     description: dict[str, Any] = field(repr=False)
 
 
-def load_bundle(path: str | Path, read: Callable[[str], bytes] = lambda name: Path(name).read_bytes()) -> Bundle:
+def load_bundle(
+    path: str | Path, read: Callable[[str], bytes] = lambda name: Path(name).read_bytes()
+) -> Bundle:
     folder = str(DEFAULT if path == "default" else path).rstrip("/")
     files = {}
     for name in FILES:
@@ -44,10 +46,14 @@ def parse_bundle(files: dict[str, bytes], name: str) -> Bundle:
     try:
         description = json.loads(files[DESCRIPTION])
         if description["format_version"] > FORMAT_VERSION:
-            raise TweetsiftError(f"the bundle {name} comes from a later release of tweetsift. Upgrade to use it.")
+            raise TweetsiftError(
+                f"the bundle {name} comes from a later release of tweetsift. Upgrade to use it."
+            )
         if description["id"] != _content_id(description, files[GRAPH], files[VOCABULARY]):
             raise ValueError("its files do not match its id")
-        preprocessor = Preprocessor(TextSettings.from_json(description["text"]), json.loads(files[VOCABULARY]))
+        preprocessor = Preprocessor(
+            TextSettings.from_json(description["text"]), json.loads(files[VOCABULARY])
+        )
         tasks = [Task.from_json(task) for task in description["tasks"]]
     except (ValueError, KeyError, TypeError) as error:
         raise TweetsiftError(f"the bundle {name} is damaged: {error}. Copy or export it again.") from error
@@ -58,7 +64,11 @@ def bundle_files(description: dict[str, Any], graph: bytes, vocabulary: dict[str
     words = json.dumps(vocabulary, ensure_ascii=False, separators=(",", ":")).encode()
     described = {"format_version": FORMAT_VERSION, "id": None, **description}
     described["id"] = _content_id(described, graph, words)
-    return {GRAPH: graph, VOCABULARY: words, DESCRIPTION: json.dumps(described, ensure_ascii=False, indent=2).encode()}
+    return {
+        GRAPH: graph,
+        VOCABULARY: words,
+        DESCRIPTION: json.dumps(described, ensure_ascii=False, indent=2).encode(),
+    }
 
 
 def _content_id(description: dict[str, Any], graph: bytes, vocabulary: bytes) -> str:

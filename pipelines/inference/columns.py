@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipelines.inference.tasks import Task
-from pipelines.text.buffers import Array, offsets_of, string_array, to_arrow, bitmap
+from pipelines.text.buffers import Array, bitmap, offsets_of, string_array, to_arrow
 
 TOP_CLASSES = 5
 _RANKED = pa.list_(pa.struct([("label", pa.string()), ("prob", pa.float32())]))
@@ -21,7 +21,13 @@ def task_fields(task: Task) -> list[tuple[str, pa.DataType]]:
 def with_pandas_metadata(schema: pa.Schema) -> pa.Schema:
     """Makes pandas read booleans as its nullable kind, so that `df[df.disaster]` works beside nulls."""
     columns = [
-        {"name": field.name, "field_name": field.name, "pandas_type": "bool", "numpy_type": "boolean", "metadata": None}
+        {
+            "name": field.name,
+            "field_name": field.name,
+            "pandas_type": "bool",
+            "numpy_type": "boolean",
+            "metadata": None,
+        }
         for field in schema
         if field.type == pa.bool_()
     ]

@@ -33,7 +33,10 @@ class Labeler:
     """Labels tweets with one or more bundles. Threads may share it."""
 
     def __init__(
-        self, bundles: Sequence[Bundle], thresholds: Mapping[str, float] | None = None, all_languages: bool = False
+        self,
+        bundles: Sequence[Bundle],
+        thresholds: Mapping[str, float] | None = None,
+        all_languages: bool = False,
     ) -> None:
         # Each task comes from the last bundle that has it.
         sources = {task.name: (task, bundle.id) for bundle in bundles for task in bundle.tasks}
@@ -74,7 +77,9 @@ class Labeler:
 
     def probabilities(self, prepared: Prepared) -> dict[str, Array]:
         """For every task, hidden ones too, before any threshold."""
-        by_bundle = {s.bundle.id: s.probabilities(t) for s, t in zip(self._scorers, prepared.tokens, strict=True)}
+        by_bundle = {
+            s.bundle.id: s.probabilities(t) for s, t in zip(self._scorers, prepared.tokens, strict=True)
+        }
         return {name: by_bundle[bundle_id][name] for name, bundle_id in self._source.items()}
 
     def predict(self, prepared: Prepared) -> pa.Table:
@@ -102,11 +107,15 @@ class Labeler:
 
 def _with_thresholds(tasks: dict[str, Task], thresholds: Mapping[str, float]) -> dict[str, Task]:
     """A task with an `otherwise` label lends its name to the threshold that decides on that label."""
-    deciders = {name: name for name, task in tasks.items() if not task.labels and (task.declines or not task.hidden)}
+    deciders = {
+        name: name for name, task in tasks.items() if not task.labels and (task.declines or not task.hidden)
+    }
     deciders |= {name: task.only_if for name, task in tasks.items() if task.otherwise and task.only_if}
     for name, threshold in thresholds.items():
         if name not in deciders:
-            raise UsageError(f"{name} has no threshold. These tasks have one: {', '.join(deciders) or 'none'}.")
+            raise UsageError(
+                f"{name} has no threshold. These tasks have one: {', '.join(deciders) or 'none'}."
+            )
         if not 0 <= threshold <= 1:
             raise UsageError(f"the threshold of {name} must be from 0 to 1, not {threshold}.")
         tasks[deciders[name]] = replace(tasks[deciders[name]], threshold=threshold)

@@ -59,7 +59,9 @@ class Characters:
     def without(self, kinds_up_to: int) -> "Characters":
         kept = self.kinds > kinds_up_to
         (dropped,) = (~kept).nonzero()
-        return Characters(self.data[kept], self.kinds[kept], self.offsets - dropped.searchsorted(self.offsets))
+        return Characters(
+            self.data[kept], self.kinds[kept], self.offsets - dropped.searchsorted(self.offsets)
+        )
 
     def words(self, limit: int) -> Words:
         """Each text's first words: runs of letters, runs of one ASCII mark, and single symbols."""

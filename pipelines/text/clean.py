@@ -12,7 +12,7 @@ _REWRITES = [
     for pattern, replacement in [
         # Mastodon's handles name their server; Bluesky's are domains.
         (r"@\w+(?:@[\w-]+(?:\.[\w-]+)+|\.bsky\.social)?", HANDLE),
-        (r"(?:[hH]ttps?://|HTTPS?://|www\.|pic\.twitter\.com/)[!-~\x02]*", LINK),
+        (r"(?:[hH]ttps?://|HTTPS?://|\bwww\.|pic\.twitter\.com/)[!-~\x02]*", LINK),
         (r"^(?:\s*[Rr][Tt] \x02:?)+\s*", ""),
     ]
 ]

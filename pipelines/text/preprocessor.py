@@ -32,11 +32,10 @@ _CHARACTERS_PER_SUBWORD = 32
 
 @dataclass(frozen=True, kw_only=True)
 class TextSettings:
-    scheme: Literal["pieces", "words", "lemmas", "subwords"]
+    scheme: Literal["pieces", "lemmas", "subwords"]
     """
     pieces: an unknown word is split into known ones.
-    words: an unknown word is one reserved token.
-    lemmas: as words, without markup, numbers or punctuation; the vocabulary gives a word its lemma's id.
+    lemmas: no markup, numbers or punctuation; the vocabulary gives a word its lemma's id.
     subwords: the vocabulary is a Hugging Face tokenizer.
     """
     max_tokens: int = 64
@@ -72,7 +71,9 @@ class Preprocessor:
         if columns is None or not self.settings.context:
             return None
         by_name = {name.strip().lower(): name for name in columns.column_names}
-        found = [columns[by_name[name]].cast(pa.string()) for name in self.settings.context if name in by_name]
+        found = [
+            columns[by_name[name]].cast(pa.string()) for name in self.settings.context if name in by_name
+        ]
         if not found:
             return None
         joined = pc.binary_join_element_wise(*found, " ", null_handling="replace")
@@ -104,7 +105,9 @@ class Preprocessor:
 
     def _subwords(self, texts: Texts) -> Ragged:
         start = pc.utf8_slice_codeunits(texts.cleaned, 0, self.settings.max_tokens * _CHARACTERS_PER_SUBWORD)
-        plain = [" ".join(t.replace(LINK, " http ").replace(HANDLE, "@user").split()) for t in start.to_pylist()]
+        plain = [
+            " ".join(t.replace(LINK, " http ").replace(HANDLE, "@user").split()) for t in start.to_pylist()
+        ]
         encodings = self._tokenizer.encode_batch_fast(plain)
         return Ragged.from_rows([e.ids if text else [] for e, text in zip(encodings, plain, strict=True)])
 
