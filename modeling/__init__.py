@@ -1,0 +1,1 @@
+"""Trains tweetsift's models in PyTorch."""

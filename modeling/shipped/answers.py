@@ -1,0 +1,40 @@
+"""A teacher's answers on the chosen tweets, saved as they come."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from modeling.hardware import DEVICE
+from modeling.loop import predict
+from modeling.model import Model
+from pipelines.text.buffers import Array
+
+_TWEETS_A_FILE = 5000
+
+
+def ask(teacher: Model, tweets: pd.DataFrame, folder: Path) -> None:
+    """Goes on from the files that the folder has."""
+    net = teacher.net.to(DEVICE).eval()
+
+    def logits_and_features(ids: Tensor, mask: Tensor) -> Tensor:
+        features = net.features(ids, mask)
+        return torch.cat([net.head(features), features], 1)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for start in tqdm(range(0, len(tweets), _TWEETS_A_FILE), folder.name, disable=None):
+        path = folder / f"{start:07}.npy"
+        if not path.exists():
+            outputs = predict(logits_and_features, teacher.encode(tweets.iloc[start : start + _TWEETS_A_FILE]))
+            with path.with_suffix(".partial").open("wb") as file:
+                np.save(file, outputs.astype(np.float16))
+            path.with_suffix(".partial").replace(path)
+
+
+def read_answers(folder: Path, outputs: int) -> tuple[Array, Array]:
+    """The logits, and the features that they came from."""
+    answers = np.concatenate([np.load(path) for path in sorted(folder.glob("*.npy"))])
+    return answers[:, :outputs].astype(np.float32), answers[:, outputs:]
