@@ -40,8 +40,11 @@ def run(bench: Bench) -> Iterator[Row]:
         yield at_most(name, wall / jsonl, target, detail=detail)
 
     for name, kind in (("API v1.1 objects", "v1.jsonl"), ("API v2 pages", "v2.jsonl")):
-        ours = reading(kind)
-        bare = cpu_seconds(partial(_load_lines, tweet_file(bench, sample, kind)), repeats=2)
+        # In turns, so that both meet the same noise.
+        path = tweet_file(bench, sample, kind)
+        works = partial(_read, path, sample), partial(_load_lines, path)
+        turns = [[cpu_seconds(work) for work in works] for _ in range(3)]
+        ours, bare = map(min, zip(*turns, strict=True))
         detail = f"{ours / sample * 1e6:.1f} µs a tweet against {bare / sample * 1e6:.1f}"
         yield at_least(
             f"{name}: reading speed against a bare `orjson.loads` loop", bare / ours, 0.8, detail=detail

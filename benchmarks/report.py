@@ -1,7 +1,8 @@
 """The report on 10,000,000 rows.
 
-The feed is a crisis: a quarter of the tweets are about disasters, half are retweets, and the long retweets are
-cut off. A tenth of it is labelled, and timed. The rest is nine altered copies, and that time is multiplied by ten.
+The feed is a crisis: a quarter of it was collected during disasters, half is retweets, and the long retweets
+are cut off. A tenth of it is labelled, and that time, but for start-up, is multiplied by ten. The rest is
+nine altered copies.
 """
 
 import json
@@ -13,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.harness import Bench, Row, at_most, run_python
+from benchmarks.harness import ROOT, Bench, Row, at_most, run_python
 from benchmarks.inputs import tables, texts
+from benchmarks.product import label_batch
 from pipelines.output import open_output
 from pipelines.output.folder import MANIFEST, Folder
 from pipelines.output.tally import Tally
@@ -30,9 +32,15 @@ def run(bench: Bench) -> Iterator[Row]:
         labelling = run_python("-m", "pipelines.label_batch", "--input", feed, "--output", folder)
         multiply(folder, _COPIES)
         report = run_python("-m", "pipelines.report", folder, "--output", page)
-        detail = f"{report.wall:.1f} s, against {_COPIES} x {labelling.wall:.1f} s to label {size:,}"
-        share = 100 * report.wall / (_COPIES * labelling.wall)
+        start_up = label_batch(bench, ROOT / "samples/tweets.jsonl").wall
+        scaled = labelling.wall + (_COPIES - 1) * max(0, labelling.wall - start_up)
+        detail = (
+            f"{report.wall:.1f} s against {scaled:.0f} s, scaled from {labelling.wall:.1f} s for {size:,}"
+        )
+        share = 100 * report.wall / scaled
         yield at_most(f"Time for {_COPIES * size:,} rows, as a share of labelling", share, 10, "%", detail)
+        flagged = pq.read_table(folder, columns=["disaster"])["disaster"]
+        yield Row("Disaster tweets among them", f"{pc.sum(flagged).as_py() / len(flagged):.0%}")
         yield at_most("Peak memory", report.peak_mb, 1000, " MB")
         yield at_most("Size of the page", page.stat().st_size / 1e6, 5, " MB")
 
@@ -62,14 +70,16 @@ def write_crisis(bench: Bench, size: int, path: Path) -> None:
 
 
 def multiply(path: Path, copies: int) -> None:
-    """Each copy comes two days later, with other texts and duplicate keys."""
+    """Each copy has other texts and duplicate keys. They come two days apart, but the last four at once."""
     folder, manifest = Folder(str(path)), json.loads((path / MANIFEST).read_text())
     for part in open_output(path).parts:
         tweets = pq.read_table(part)
         for copy in range(1, copies):
             changes = {
                 "text": pc.replace_substring_regex(tweets["text"], r"^(RT @\w+: |)(.)", rf"\1{copy} \2"),
-                "created_at": pc.add(tweets["created_at"], pa.scalar(copy * 2 * 86_400, pa.duration("s"))),
+                "created_at": pc.add(
+                    tweets["created_at"], pa.scalar(min(copy, 6) * 2 * 86_400, pa.duration("s"))
+                ),
                 "duplicate_key": pc.bit_wise_xor(tweets["duplicate_key"], copy * 0x1234_5678_9ABC),
             }
             columns = [changes.get(name, tweets[name]) for name in tweets.column_names]

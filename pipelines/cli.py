@@ -1,6 +1,8 @@
 """What every command shares: strict flags, and failures without a traceback."""
 
 import argparse
+import atexit
+import gc
 import math
 import os
 import signal
@@ -53,6 +55,13 @@ def add_runner_flags(parser: Parser, runners: str) -> None:
     group.add_argument("--runner", default="DirectRunner", help=runners)
 
 
+def folder_name(flag: str) -> str:
+    """An empty one, as from an unset shell variable, would be the root."""
+    if not flag:
+        raise argparse.ArgumentTypeError("the name is empty")
+    return flag
+
+
 def positive_number(flag: str) -> float:
     with suppress(ValueError):
         if 0 < float(flag) < math.inf:
@@ -93,6 +102,9 @@ def on_interrupt(handler: Callable[[], None]) -> Iterator[None]:
 
 def run(main: Callable[[], None]) -> NoReturn:
     """Runs a command, and exits with 0 (done), 1 (failed) or 2 (wrong usage)."""
+    # Importing Beam makes many objects that live to the end. Collecting among them costs half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         main()
         sys.stdout.flush()

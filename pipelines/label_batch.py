@@ -98,7 +98,12 @@ def _parser() -> cli.Parser:
     parser = cli.Parser(prog="python -m pipelines.label_batch", description=__doc__)
     add = parser.add_argument
     add("--input", metavar="FILE|DIR|GLOB", nargs="+", action="extend", required=True, help="the tweets")
-    add("--output", metavar="DIR", help="where the Parquet goes (default: labeled/<the input's name>)")
+    add(
+        "--output",
+        metavar="DIR",
+        type=cli.folder_name,
+        help="where the Parquet goes (default: labeled/<the input's name>)",
+    )
     add("--overwrite", action="store_true", help="replace an earlier run in that folder")
     cli.add_model_flags(parser)
     ReadOptions.add_flags(parser)

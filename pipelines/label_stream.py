@@ -73,7 +73,13 @@ def _parser() -> cli.Parser:
     parser = cli.Parser(prog="python -m pipelines.label_stream", description=__doc__)
     add = parser.add_argument
     add("--input", metavar="projects/P/subscriptions/S|-", required=True, help="- is standard input")
-    add("--output", metavar="DIR", required=True, help="where the Parquet goes. A restart adds to it")
+    add(
+        "--output",
+        metavar="DIR",
+        type=cli.folder_name,
+        required=True,
+        help="where the Parquet goes. A restart adds to it",
+    )
     add(
         "--flush_seconds",
         metavar="N",

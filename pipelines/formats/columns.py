@@ -116,11 +116,12 @@ def _by_index(value: Any) -> Any:
 
 
 def _convert_all(values: list[Any], convert: Conversion) -> pa.Array:
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds == {int} and convert is not text_only:
+    with suppress(pa.ArrowTypeError):
+        return pa.array(values, pa.string())
+    if convert is not text_only and set(map(type, values)) <= {int, type(None)}:
         with suppress(OverflowError):
             return pa.array(values, pa.int64()).cast(pa.string())
-    return pa.array(values if kinds <= {str} else list(map(convert, values)), pa.string())
+    return pa.array(list(map(convert, values)), pa.string())
 
 
 def is_textual(kind: pa.DataType) -> bool:

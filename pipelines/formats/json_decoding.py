@@ -64,6 +64,7 @@ class _ApiRecord(_Tweet, total=False):
 
 
 _WORTH_SKIPPING = 700
+_WORD = 64
 _SQUARE_BIT = ord("[") ^ ord("{")
 _decode_all = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 _decode_api = msgspec.json.Decoder(_ApiRecord, float_hook=msgspec.Raw).decode
@@ -110,28 +111,25 @@ def _mend(record: bytes) -> bytes:
 
 
 def too_deep(records: pa.Array) -> list[int]:
-    """Only records whose brackets swing widely, with those in strings counted, get the exact test."""
+    """Only records with many brackets that swing widely, those in strings counted, get the exact test."""
     offsets = offsets_of(records)
     if np.diff(offsets).max(initial=0) <= 2 * MAX_DEPTH:
         return []
-    depths = _depth_every_64_bytes(joined(records))
-    starts = np.minimum((offsets[:-1] - offsets[0]) // 64, len(depths) - 1)
+    opened = _count_in_words(joined(records), "{")
+    starts = np.minimum((offsets[:-1] - offsets[0]) // _WORD, len(opened) - 1)
+    if np.add.reduceat(opened, starts).max() <= MAX_DEPTH - _WORD:
+        return []
+    depths = np.cumsum(opened - _count_in_words(joined(records), "}"))
     swings = np.maximum.reduceat(depths, starts) - np.minimum.reduceat(depths, starts)
-    suspects = np.flatnonzero(swings > MAX_DEPTH - 2 * 64).tolist()
+    suspects = np.flatnonzero(swings > MAX_DEPTH - 2 * _WORD).tolist()
     return [index for index in suspects if _depth(records[index].as_py()) > MAX_DEPTH]
 
 
-def _depth_every_64_bytes(data: pa.Buffer) -> NDArray[np.int64]:
-    opening, closing = [], []
-    for _, step in scan(data):
-        braces = step | _SQUARE_BIT
-        opening.append(np.packbits(braces == ord("{")))
-        closing.append(np.packbits(braces == ord("}")))
-    padding = np.zeros(-sum(map(len, opening)) % 8, np.uint8)
-    opened, closed = (
-        np.bitwise_count(np.concatenate([*bits, padding]).view(np.uint64)) for bits in (opening, closing)
-    )
-    return np.cumsum(opened.astype(np.int64) - closed)
+def _count_in_words(data: pa.Buffer, brace: str) -> NDArray[np.int64]:
+    """How often the brace, or its square twin, occurs in each _WORD bytes."""
+    bits = [np.packbits((step | _SQUARE_BIT) == ord(brace)) for _, step in scan(data)]
+    padding = np.zeros(-sum(map(len, bits)) % 8, np.uint8)
+    return np.bitwise_count(np.concatenate([*bits, padding]).view(np.uint64)).astype(np.int64)
 
 
 def _depth(record: bytes) -> int:

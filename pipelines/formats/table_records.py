@@ -1,6 +1,5 @@
 """Turns a table's rows into tweets: regular ones through Arrow's reader, the others cell by cell."""
 
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc

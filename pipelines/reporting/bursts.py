@@ -19,6 +19,8 @@ RISE = 5.0
 EVIDENCE = 10.0
 """A burst is e to this power times likelier under a rise than by chance."""
 USUAL_DAYS = 7
+_BUSY = 20
+"""Tweets a period, at which a period with none is no chance."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +50,23 @@ def find_bursts(feed: Feed, span: Span) -> list[Burst]:
 def usual_level(counts: NDArray[np.int64], traffic: NDArray[np.int64], day: int) -> NDArray[np.float64]:
     """For each period, the median of the week before: of that time of day, or of whole days if that is more.
 
-    Medians, so that one event does not hide the next. Days without any `traffic` are gaps in the collection,
-    not calm. The first days have no week before them, and are compared with the rest of the first week.
+    Medians, so that one event does not hide the next. The first days have no week before them, and are
+    compared with the rest of the first week.
     """
-    padding = (0, -len(counts) % day)
-    days = np.pad(counts, padding).reshape(-1, day)
-    (collected,) = np.pad(traffic, padding).reshape(-1, day).any(axis=1).nonzero()
-    usual = days + 1 / day
+    days, traffic = (np.pad(values, (0, -len(counts) % day)).reshape(-1, day) for values in (counts, traffic))
+    # A day without any tweets is a gap in the collection, not calm. So is a silent hour of a busy day.
+    collected = np.flatnonzero(traffic.any(axis=1))
+    is_busy = traffic.sum(axis=1) > _BUSY * np.count_nonzero(traffic, axis=1)
+    is_gap = (traffic == 0) & is_busy[:, None]
+    # One more than was seen, because a level of zero would make any tweet a surprise.
+    means = (days.sum(axis=1) + 1) / (~is_gap).sum(axis=1)
+    filled = np.where(is_gap, means[:, None], days)
+    usual: NDArray[np.float64] = days + 1 / day
     for place, today in enumerate(collected):
         week = collected[max(0, place - USUAL_DAYS) :][: USUAL_DAYS + 1]
-        others = days[week[week != today]]
+        others = week[week != today]
         if len(others) >= 2:
-            # One more than was seen, because a level of zero would make any tweet a surprise.
-            usual[today] = np.maximum(np.median(others, axis=0), (np.median(others.sum(axis=1)) + 1) / day)
+            usual[today] = np.maximum(np.median(filled[others], axis=0), np.median(means[others]))
     return usual.ravel()[: len(counts)]
 
 

@@ -1,6 +1,7 @@
 """An output folder as DuckDB views, without a stream's redelivered messages."""
 
 import glob
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +16,17 @@ from pipelines.output import Output
 from pipelines.output.schema import task_names
 
 # DuckDB spills to disk past its limit, which leaves room for Python and for what it does not count.
-_SETTINGS = {
+_SETTINGS: dict[str, Any] = {
     "memory_limit": "560MB",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    "enable_external_file_cache": False,
     "python_enable_replacements": False,
 }
 # Each thread needs its own share of the memory limit.
 _MOST_THREADS = 4
+_SMALL_PART = 200_000
+_PARTS_AT_ONCE = 500
 
 # No tweet is older than Twitter. Such times stand for "unknown", as 1970 and 9999 do.
 _EARLIEST = int(datetime(2006, 3, 21, tzinfo=UTC).timestamp())
@@ -79,28 +83,49 @@ def open_feed(output: Output) -> Iterator[Feed]:
                 SET enable_progress_bar = false;
                 SET threads = least(current_setting('threads'), {_MOST_THREADS});
             """)
-            _create_stored(db, output)
+            _create_stored(db, output, scratch)
             tasks = _find_tasks(db)
             _create_tweets(db, tasks)
             yield Feed(db, output, tasks)
         except duckdb.Error as error:
             cause = str(error).splitlines()[0]
             raise TweetsiftError(f"cannot read the labelled tweets: {cause}") from error
+        except RuntimeError as error:
+            # This is how DuckDB passes Ctrl-C on.
+            if str(error) == "Query interrupted":
+                raise KeyboardInterrupt from None
+            raise
 
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def _create_stored(db: duckdb.DuckDBPyConnection, output: Output) -> None:
-    paths = ", ".join(_literal(glob.escape(str(part))) for part in output.parts)
+def _read(parts: list[str], named: bool = False) -> str:
+    paths = ", ".join(_literal(glob.escape(part)) for part in parts)
+    filename = "'tweetsift part'" if named else "false"
+    return f"FROM read_parquet([{paths}], hive_partitioning = false, filename = {filename})"
+
+
+def _read_stream(db: duckdb.DuckDBPyConnection, parts: list[str], scratch: str) -> str:
+    """A slow stream writes many tiny parts. Merged, they are opened once and not by each query."""
+    if sum(map(os.path.getsize, parts)) > len(parts) * _SMALL_PART:
+        return _read(parts, named=True)
+    merged = []
+    for start in range(0, len(parts), _PARTS_AT_ONCE):
+        merged.append(os.path.join(scratch, f"{start}.parquet"))
+        rows = _read(parts[start : start + _PARTS_AT_ONCE], named=True)
+        db.execute(f"COPY ({rows}) TO {_literal(merged[-1])}")
+    return _read(merged)
+
+
+def _create_stored(db: duckdb.DuckDBPyConnection, output: Output, scratch: str) -> None:
     if not output.is_stream:
-        db.execute(f"CREATE VIEW stored AS FROM read_parquet([{paths}], hive_partitioning = false)")
+        db.execute(f"CREATE VIEW stored AS {_read(output.parts)}")
         return
     # A message can hold several tweets, even equal ones. All rows of one delivery share a time and a part.
     db.execute(f"""
-        CREATE VIEW received AS
-        FROM read_parquet([{paths}], hive_partitioning = false, filename = 'tweetsift part');
+        CREATE VIEW received AS {_read_stream(db, output.parts, scratch)};
 
         CREATE TABLE redeliveries AS
         SELECT DISTINCT message_id, received_at, "tweetsift part" FROM received

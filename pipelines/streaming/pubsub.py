@@ -1,5 +1,6 @@
 """Calls to Pub/Sub, which wait out an outage and name what is missing."""
 
+import os
 import sys
 import threading
 import time
@@ -113,7 +114,8 @@ class Resource:
     def _attempt(self, stub: Any, request: Any, long_poll: bool) -> Any:
         if not long_poll:
             return stub(request, timeout=_CALL_SECONDS)
-        answer = stub.future(request, timeout=3 * _CALL_SECONDS)
+        # The emulator goes on handing messages to the pulls of a job that has ended, until they time out.
+        answer = stub.future(request, timeout=3 if os.environ.get("PUBSUB_EMULATOR_HOST") else 60)
         while True:
             with suppress(grpc.FutureTimeoutError):
                 return answer.result(POLL_SECONDS)

@@ -8,12 +8,12 @@ from typing import Any
 import apache_beam as beam
 import pyarrow as pa
 
-from pipelines.formats import Plan, ReadOptions, Split, TweetBatch, plan_inputs, read_split, stage_split
+from pipelines.formats import Plan, ReadOptions, Split, plan_inputs, read_split, stage_split
 from pipelines.output.batch import BatchFolder, part_name
 from pipelines.output.folder import WORK
 from pipelines.output.schema import describe, labelled_schema
 from pipelines.output.tally import Tally
-from pipelines.transforms.labeling import Label, Models, Preprocess
+from pipelines.transforms.labeling import Label, Models, Parcel, Preprocess
 from pipelines.transforms.runner import Runner
 from pipelines.transforms.storage import BeamStorage
 
@@ -39,7 +39,10 @@ class BatchJob:
             "options": asdict(self.options) | decisions,
             "model": labeler.model_id,
             "schema": describe(labelled_schema(plan.schema, labeler.schema)),
-            "splits": [asdict(split) for split in plan.splits],
+            "splits": [
+                {"name": split.name, "files": [source.path for source in split.sources], "range": split.span}
+                for split in plan.splits
+            ],
         }
         return Run(self, plan.schema, self.folder.begin(description, self.overwrite))
 
@@ -60,9 +63,6 @@ class Run:
     def stage(self, split: Split) -> Iterator[Split]:
         work = self.job.folder / WORK
         return stage_split(split, self.job.storage, work, skip=lambda name: part_name(name) in self._done)
-
-    def read(self, piece: Split) -> TweetBatch:
-        return read_split(piece, self.job.options, self.schema, self.job.storage)
 
 
 def label_files(run: Run, splits: Sequence[Split], runner: Runner) -> beam.PTransform:
@@ -92,14 +92,22 @@ def _plan(job: BatchJob) -> tuple[Run, Sequence[Split]]:
     return job.begin(plan), plan.splits
 
 
+def _read(piece: Split, run: Run) -> Parcel:
+    return Parcel(piece, read_split(piece, run.job.options, run.schema, run.job.storage))
+
+
+def _write(parcel: Parcel, folder: BatchFolder) -> Tally:
+    return folder.write(parcel.origin.name, parcel.origin.size, parcel.batch)
+
+
 def _label(pieces: Any, earlier: Any, job: BatchJob, run: Any) -> Any:
     """Has one leaf and no tagged outputs, since the Dask runner silently gets anything else wrong."""
     written = (
         pieces
-        | "Read" >> beam.Map(lambda piece, run: (piece, run.read(piece)), run)
+        | "Read" >> beam.Map(_read, run)
         | "Preprocess" >> beam.ParDo(Preprocess(job.models))
         | "Label" >> beam.ParDo(Label(job.models))
-        | "Write" >> beam.MapTuple(lambda piece, batch: job.folder.write(piece.name, piece.size, batch))
+        | "Write" >> beam.Map(_write, job.folder)
     )
     return (
         (written, earlier)

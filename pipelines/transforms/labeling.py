@@ -1,7 +1,8 @@
 """Labelling as Beam transforms."""
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ class Models:
         self.paths = list(paths) or ["default"]
         self.thresholds = dict(thresholds)
         self.all_languages = all_languages
+        self.context: set[str] = set()
+        """The columns besides the text that the bundles read. Known after the first load."""
         self._storage = storage
         self._shared = Shared()
         self._model_id: str | None = None
@@ -46,7 +49,34 @@ class Models:
 
     def _load(self) -> Labeler:
         bundles = [load_bundle(path, self._storage.read) for path in self.paths]
+        self.context = {name for bundle in bundles for name in bundle.preprocessor.settings.context}
         return Labeler(bundles, self.thresholds, self.all_languages)
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """The element between reading and writing."""
+
+    origin: Any
+    """What the writer needs to know of where the tweets came from."""
+    batch: TweetBatch
+    prepared: Prepared | None = None
+
+
+class _ParcelCoder(beam.coders.Coder):
+    """Runners sample the sizes of elements, for which Beam's own coder would pickle whole tables."""
+
+    def encode(self, value: Parcel) -> bytes:
+        return pickle.dumps(value)
+
+    def decode(self, encoded: bytes) -> Any:
+        return pickle.loads(encoded)
+
+    def estimate_size(self, value: Parcel) -> int:
+        return int(value.batch.tweets.get_total_buffer_size())
+
+
+beam.coders.registry.register_coder(Parcel, _ParcelCoder)
 
 
 class _WithLabeler(beam.DoFn):
@@ -58,19 +88,15 @@ class _WithLabeler(beam.DoFn):
 
 
 class Preprocess(_WithLabeler):
-    """Adds the model's input to each (origin, TweetBatch). The origin is whatever the writer needs."""
-
-    def process(self, element: tuple[Any, TweetBatch]) -> Iterator[Any]:
-        origin, batch = element
-        yield origin, batch, self._labeler.preprocess(batch.tweets)
+    def process(self, parcel: Parcel) -> Iterator[Parcel]:
+        yield replace(parcel, prepared=self._labeler.preprocess(parcel.batch.tweets))
 
 
 class Label(_WithLabeler):
-    """Gives (origin, TweetBatch) again, now with the label columns."""
-
-    def process(self, element: tuple[Any, TweetBatch, Prepared]) -> Iterator[Any]:
-        origin, batch, prepared = element
-        yield origin, replace(batch, tweets=with_labels(batch.tweets, self._labeler.predict(prepared)))
+    def process(self, parcel: Parcel) -> Iterator[Parcel]:
+        assert parcel.prepared, "Preprocess comes first."
+        tweets = with_labels(parcel.batch.tweets, self._labeler.predict(parcel.prepared))
+        yield Parcel(parcel.origin, replace(parcel.batch, tweets=tweets))
 
 
 class LabelTweets(beam.PTransform):
@@ -137,7 +163,7 @@ class _LabelDicts(_WithLabeler):
 
     def _table(self, tweets: list[Mapping[str, Any]]) -> pa.Table:
         columns = {"text": as_strings([tweet[self._text_field] for tweet in tweets])}
-        for name in self._labeler.context:
+        for name in self._models.context:
             values = [tweet.get(name) for tweet in tweets]
             columns[name] = as_strings([value if isinstance(value, str) else None for value in values])
         return pa.table(columns)

@@ -30,9 +30,9 @@ class Runner:
     def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
         try:
             pipeline = beam.Pipeline(options=self.options)
+            pipeline | transform
         except ValueError as error:
             raise UsageError(str(error)) from error
-        pipeline | transform
         with _own_errors():
             result = pipeline.run()
             if wait:

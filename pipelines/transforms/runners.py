@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from pipelines.errors import require_extra
+from apache_beam.runners import create_runner
+
+from pipelines.errors import UsageError, require_extra
 from pipelines.transforms.local import LocalRunner
 from pipelines.transforms.runner import Runner
 
@@ -29,4 +31,10 @@ def choose_runner(name: str, flags: Sequence[str]) -> Runner:
         from pipelines.transforms.dataflow import DataflowRunner
 
         return DataflowRunner(flags)
+    try:
+        create_runner(name)
+    except (ValueError, ImportError, AttributeError) as error:
+        raise UsageError(
+            f"there is no runner {name}. Use DirectRunner, DaskRunner or DataflowRunner."
+        ) from error
     return Runner(name, flags)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from apache_beam.metrics import Metrics
 
 from pipelines.errors import UsageError
-from pipelines.formats import ReadOptions, TweetBatch, message_schema
+from pipelines.formats import ReadOptions, message_schema
 from pipelines.output.schema import labelled_schema
 from pipelines.output.stream import PARTITION, StreamFolder
 from pipelines.output.tally import Tally
@@ -19,7 +19,7 @@ from pipelines.streaming.alerts import alerts
 from pipelines.streaming.delivery import MESSAGE_ID, RECEIVED_AT, Delivery, Messages, deliveries, with_origins
 from pipelines.streaming.inbox import Inbox, Source
 from pipelines.streaming.status import Status
-from pipelines.transforms.labeling import Label, Models, Preprocess
+from pipelines.transforms.labeling import Label, Models, Parcel, Preprocess
 from pipelines.transforms.local import LocalRunner, Resident
 
 _DATAFLOW_BATCH = 4096
@@ -56,16 +56,17 @@ class StreamJob:
             self.folder.begin(self.schema)
         self._begun = True
 
-    def read(self, delivery: Delivery) -> tuple[Any, TweetBatch]:
-        rejects, batch = delivery.read(self.options, self.read_schema)
-        return (delivery, rejects), batch
+
+def _read(delivery: Delivery, job: StreamJob) -> Parcel:
+    rejects, batch = delivery.read(job.options, job.read_schema)
+    return Parcel((delivery, rejects), batch)
 
 
 @beam.ptransform_fn
 def LabelDeliveries(arrived: Any, job: StreamJob, write: "Write") -> Any:
     return (
         arrived
-        | "Read" >> beam.Map(lambda delivery: job.read(delivery))
+        | "Read" >> beam.Map(_read, job)
         | "Preprocess" >> beam.ParDo(Preprocess(job.models))
         | "Label" >> beam.ParDo(Label(job.models))
         | "Write" >> beam.ParDo(write)
@@ -87,8 +88,8 @@ class Write(beam.DoFn):
 
             self._topic = Resource(self._job.alert_topic, self._stopping)
 
-    def process(self, element: tuple[Any, TweetBatch]) -> Iterator[Any]:
-        (delivery, rejects), batch = element
+    def process(self, parcel: Parcel) -> Iterator[Any]:
+        (delivery, rejects), batch = parcel.origin, parcel.batch
         tally = self._job.folder.write(delivery.name, batch, rejects)
         delay = time.time() - min(messages.published for messages in delivery.arrivals)
         for name, count in vars(tally.counts).items():

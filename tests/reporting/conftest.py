@@ -21,7 +21,7 @@ REPORT = {"disaster": True, "disaster_prob": 0.9, "category": "other_information
 def table_of():
     """Makes a part's table from dicts, with real duplicate keys but labels that the test decides.
 
-    `hours` stands for created_at, from 1 May 2024. `without` drops tasks, and `tasks` and `carried` add fields.
+    `hours` is the time since 1 May 2024. `without` drops tasks; `tasks` and `carried` add fields.
     """
     labeler = Labeler.load()
 

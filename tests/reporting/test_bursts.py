@@ -47,6 +47,13 @@ def test_the_end_of_a_gap_in_the_collection_is_no_burst():
     assert starts(counts, traffic=counts) == []
 
 
+def test_collecting_for_some_hours_of_each_day_is_no_burst():
+    counts = np.zeros((30, 24), int)
+    for day, hours in enumerate(counts):
+        hours[day * 5 % 20 :][:4] = 500
+    assert starts(counts.ravel(), traffic=counts.ravel()) == []
+
+
 def test_a_lasting_rise_becomes_the_usual_level():
     counts = background(20)
     counts[240:] += 50

@@ -1,13 +1,17 @@
 import json
 import os
+import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from pipelines import report
 from pipelines.errors import TweetsiftError, UsageError
+from pipelines.output import open_output
+from pipelines.reporting.feed import open_feed
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,6 +34,12 @@ def test_it_writes_the_page_and_nothing_else(folder, tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, "Report on 1 tweet: report.html\n", "")
     assert sorted(os.listdir()) == ["labeled", "report.html"]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_in_a_query_is_an_interruption(folder):
+    with pytest.raises(KeyboardInterrupt), open_feed(open_output(folder)) as feed:
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        feed.rows("SELECT max(hash(range)) FROM range(1000000000000)")
 
 
 def test_an_unfinished_batch_is_refused(folder):

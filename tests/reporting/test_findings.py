@@ -5,6 +5,7 @@ import pytest
 
 from pipelines.formats.batch import Counts, TweetBatch
 from pipelines.output.stream import StreamFolder, unique_name
+from pipelines.reporting import feed
 
 
 def test_the_headline_accounts_for_every_record(findings_of, flood):
@@ -63,7 +64,11 @@ def test_a_folder_name_is_neither_a_pattern_nor_sql(findings_of):
     assert findings_of([{"text": "Hello"}], name="it's [1]*?/id=5").headline.tweets == 1
 
 
-def test_a_stream_counts_each_message_once(table_of, findings_in, tmp_path):
+@pytest.mark.parametrize("small_part", [0, 10**9], ids=["large parts", "small parts"])
+def test_a_stream_counts_each_message_once(table_of, findings_in, tmp_path, monkeypatch, small_part):
+    monkeypatch.setattr(feed, "_SMALL_PART", small_part)
+    monkeypatch.setattr(feed, "_PARTS_AT_ONCE", 3)
+
     def table(messages, second):
         received = datetime.fromtimestamp(second, UTC)
         tweets = [

@@ -101,7 +101,7 @@ function draw(id, chart, traces, layout) {
   const shared = {
     font: { family: colour("--sans"), size: 12, color: colour("--soft") },
     hoverlabel: { bgcolor: colour("--ink"), bordercolor: colour("--ink"), font: { color: colour("--card") } },
-    margin: { l: 40, r: 14, t: 22, b: 28 },
+    margin: { l: 44, r: 14, t: 22, b: 28 },
     paper_bgcolor: "rgba(0,0,0,0)",
     plot_bgcolor: "rgba(0,0,0,0)",
     showlegend: false,
@@ -109,7 +109,7 @@ function draw(id, chart, traces, layout) {
   return Plotly.react(id, traces, { ...shared, ...layout, xaxis }, { displayModeBar: false, responsive: true });
 }
 
-const yAxis = (more) => ({ gridcolor: colour("--line"), zeroline: false, fixedrange: true, ...more });
+const yAxis = (more) => ({ gridcolor: colour("--line"), zeroline: false, ticklabelstandoff: 4, fixedrange: true, ...more });
 
 function countAxis(counts, domain) {
   const most = Math.max(4, ...counts);
@@ -162,7 +162,7 @@ function drawShares(chart, index) {
   const slanted = find(id).clientWidth / totals.length < 8 * Math.max(...totals.map((total) => short(total).length));
   return draw(id, chart, traces, {
     barmode: "stack",
-    margin: { l: 40, r: 14, t: slanted ? 40 : 22, b: 28 },
+    margin: { l: 44, r: 14, t: slanted ? 40 : 22, b: 28 },
     yaxis: yAxis({ range: [0, 1], dtick: 0.5, tickformat: ".0%" }),
     annotations: chart.starts.map((start, i) => ({
       x: utc(start + chart.step / 2),
