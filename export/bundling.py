@@ -5,11 +5,13 @@ from pathlib import Path
 
 from export.graphs.compact import compact_graph
 from export.graphs.deepmoji import deepmoji_graph
+from export.graphs.ensemble import ensemble_graph
 from export.graphs.traced import traced_graph
 from export.parity import FLOAT32, INT8, Gap, check_parity
 from modeling.model import Model
 from modeling.nets.compact import Compact
 from modeling.nets.deepmoji import DeepMoji
+from modeling.nets.ensemble import Ensemble
 from modeling.runs import Run
 from pipelines.errors import TweetsiftError
 from pipelines.inference.bundle import FILES, Bundle, bundle_files, parse_bundle
@@ -57,5 +59,7 @@ def _graph(model: Model, sample: Ragged) -> tuple[bytes, Gap]:
             return compact_graph(model.net, sample), INT8
         case DeepMoji():
             return deepmoji_graph(model.net), INT8
+        case Ensemble():
+            return ensemble_graph(model.net, sample), INT8
         case _:
             return traced_graph(model.net), FLOAT32

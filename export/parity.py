@@ -30,7 +30,7 @@ INT8 = Gap(mean=0.03, worst=0.2)
 
 
 def check_parity(model: Model, scorer: Scorer, sample: Ragged, allowed: Gap) -> Gap:
-    """Real tweets, and rows of the least and greatest lengths, in one padded batch and in batches of each size."""
+    """Real tweets and rows of extreme lengths, in one padded batch and in batches of each size."""
     tokens = _cases(sample, model.preprocessor.settings.max_tokens)
     with torch.no_grad():
         logits = model.net(*map(torch.from_numpy, tokens.padded())).numpy()

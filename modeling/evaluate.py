@@ -22,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--validation", action="store_true", help="score the validation split, not the test sets"
     )
+    parser.add_argument(
+        "--quick", action="store_true", help="skip the further test sets, which hold over 100,000 tweets"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     ReadOptions.add_flags(parser)
     flags = parser.parse_args(argv)
@@ -45,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         dataset = public_dataset(flags.task, data)
         scores = measures("", card.answers(dataset.task, dataset.validation))
     else:
-        scores = PublicTests(card, data).run()
+        scores = PublicTests(card, data).run(further=not flags.quick)
     if flags.json:
         print(json.dumps({"model": bundle.id, "task": flags.task, "scores": scores}))
         return

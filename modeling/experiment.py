@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from modeling.lessons import Curriculum, Lesson
 from modeling.loop import Stage, train
 from modeling.metrics import Answers
 from modeling.model import Model
+from modeling.nets.base import Net
 from modeling.nets.ensemble import Ensemble
 from modeling.optimizing import Groups, fine_tuned_layers, parameter_groups
 from modeling.options import TrainOptions
@@ -80,9 +82,9 @@ def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Da
     task, tweets = dataset.task, pd.concat([dataset.train, dataset.validation])
     model = new_model("ensemble", options, recipe, [task], tweets)
     assert isinstance(model.net, Ensemble)
-    splits = folds(tweets, len(model.net.members), options.seed)
+    splits = folds(tweets, len(model.net.encoders), options.seed)
     stages = []
-    for number, (member, (taught, held)) in enumerate(zip(model.net.members, splits, strict=True), 1):
+    for number, (member, (taught, held)) in enumerate(zip(model.net.encoders, splits, strict=True), 1):
         # Half of each epoch hides location and keyword, which real feeds lack.
         views = [_lesson(model, task, rows) for rows in (taught, taught[["text", "label"]])]
         curriculum = Curriculum([replace(view, per_epoch=len(taught) // 2) for view in views], [task])
@@ -90,9 +92,8 @@ def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Da
         groups = parameter_groups(member, recipe.learning_rate)
         stages.append(_stage(f"fold {number}", member, groups, curriculum, validate, recipe))
     history = train(model.net, stages, run.folder, options.seed)
-    parts = [
-        replace(model, net=s.net).answer(task.name, held) for s, (_, held) in zip(stages, splits, strict=True)
-    ]  # type: ignore[arg-type]
+    members = (replace(model, net=cast(Net, member)) for member in model.net.encoders)
+    parts = [member.answer(task.name, held) for member, (_, held) in zip(members, splits, strict=True)]
     answers = Answers(
         task, np.concatenate([p.labels for p in parts]), np.concatenate([p.predicted for p in parts])
     )
@@ -100,7 +101,7 @@ def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Da
 
 
 def favour_rare_classes(model: Model, task: Task, labels: pd.Series, balance: float) -> None:
-    """Takes `balance` times the log of each class's share off its logit. A yes/no task moves its threshold."""
+    """Takes `balance` times the log of each class's share off its logit, or moves a yes/no threshold."""
     shift = -balance * np.log(np.bincount(labels, minlength=len(task.classes)) + 1)
     if task.labels:
         model.rescale(task.name, 1, shift - shift.mean())
@@ -116,9 +117,8 @@ def _known_tasks(source: Model, datasets: list[Dataset]) -> dict[str, Answers]:
         for task in source.tasks:
             if task.name == dataset.task.name and set(dataset.task.classes) <= set(task.classes):
                 indices = np.array([task.classes.index(name) for name in dataset.task.classes])
-                known[task.name] = source.answer(
-                    task.name, dataset.validation.assign(label=lambda d: indices[d.label])
-                )
+                tweets = dataset.validation.assign(label=indices[dataset.validation.label])
+                known[task.name] = source.answer(task.name, tweets)
     return known
 
 

@@ -84,7 +84,7 @@ class TrainOptions:
                 or name.endswith(("_prob", "_top"))
             ):
                 raise UsageError(
-                    f"--task {name} cannot name an output column. Use a new name, in lower case, digits and _."
+                    f"--task {name} cannot name an output column. Use a new name, of a-z, 0-9 and _."
                 )
         if len(set(self.task)) < len(self.task):
             raise UsageError("--task names a task twice.")

@@ -45,7 +45,8 @@ class Run:
                 return
             else:
                 raise TweetsiftError(
-                    f"{self.folder} holds a run with other settings or data. Choose another --output, or pass --overwrite."
+                    f"{self.folder} holds a run with other settings or data. "
+                    "Choose another --output, or pass --overwrite."
                 )
         self.folder.mkdir(parents=True, exist_ok=True)
         write_json(self.folder / _RECORD, {"settings": settings, "data": data})

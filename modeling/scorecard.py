@@ -95,18 +95,18 @@ class PublicTests:
     def __init__(self, card: Scorecard, data: DataFolder) -> None:
         self.card, self.data = card, data
 
-    def run(self) -> Measures:
+    def run(self, further: bool = True) -> Measures:
         name = self.card.task.name
         result: Measures = {}
         if name != "english":
             dataset = public_dataset(name, self.data)
             result = measures("", self.card.answers(dataset.task, _test(dataset)))
-        further: dict[str, list[Callable[[], Measures]]] = {
+        tests: dict[str, list[Callable[[], Measures]]] = {
             "disaster": [self.kaggle, self.keyword_sets, self.crises, self.everyday, self.flagged_headlines],
             "emotion": [self.unclear_emotions, self.unclear_headlines] if self.card.task.otherwise else [],
             "english": [self.languages],
         }
-        for test in further.get(name, []):
+        for test in tests.get(name, []) if further or not result else []:
             try:
                 result |= test()
             except MissingDataError as error:

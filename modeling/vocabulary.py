@@ -37,7 +37,9 @@ def count_words(tweets: pd.DataFrame, settings: TextSettings) -> Counter[str]:
 def piece_vocabulary(counts: Counter[str], size: int, always: Iterable[str] = ()) -> dict[str, int]:
     """Single characters spell any ASCII word. Words seen once stay out, so that training meets pieces too."""
     frequent = (word for word, count in counts.most_common(size) if count > 1)
-    words = list(dict.fromkeys([*RESERVED, *ascii_lowercase, *digits, *punctuation, *always, *frequent]))[:size]
+    words = list(dict.fromkeys([*RESERVED, *ascii_lowercase, *digits, *punctuation, *always, *frequent]))[
+        :size
+    ]
     return {word: index for index, word in enumerate(words)}
 
 
@@ -92,6 +94,6 @@ def _find_nltk_data(data_dir: Path | None) -> None:
         except LookupError:
             if not nltk.download(corpus, quiet=True):
                 raise TweetsiftError(
-                    f"could not download NLTK's {corpus}. Run `python -m nltk.downloader {corpus}` where there "
-                    "is a connection, and set NLTK_DATA to the folder that it fills."
+                    f"could not download NLTK's {corpus}. Run `python -m nltk.downloader {corpus}` where "
+                    "there is a connection, and set NLTK_DATA to the folder that it fills."
                 ) from None

@@ -12,7 +12,8 @@ SUBJECTS = {
     "fire": ["fire", "smoke", "flames", "blaze", "embers", "scorched"],
     "chat": ["coffee", "movie", "puppy", "birthday", "pizza", "guitar"],
 }
-FILLER = "today people street morning really town near again outside everyone news just very road old".split()
+FILLER = ["today", "people", "street", "morning", "really", "town", "near", "again", "outside", "everyone"]
+FILLER += ["news", "just", "very", "road", "old"]
 
 
 @pytest.fixture(scope="session")

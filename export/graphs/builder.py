@@ -69,6 +69,11 @@ class Graph:
     def __call__(self, op: str, *inputs: Any, **attributes: Any) -> str:
         return self.many(1, op, *inputs, **attributes)[0]
 
+    def look_up(self, table: Array, ids: str) -> tuple[str, Scale]:
+        """The table's rows, as uint8."""
+        scale = Scale.spanning(float(table.min()), float(table.max()))
+        return self("Gather", scale.quantise(table), ids), scale
+
     def linear(self, values: str, scale: Scale, weights: Array, bias: Array | None = None) -> str:
         """From uint8 to float. `weights` are (outputs, inputs)."""
         matrix, steps = quantise_weights(weights)

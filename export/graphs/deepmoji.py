@@ -13,11 +13,10 @@ _HIDDEN = Scale.spanning(-1, 1)
 def deepmoji_graph(net: DeepMoji) -> bytes:
     graph = Graph()
     table = np.tanh(as_array(net.embedding.weight))
-    scale = Scale.spanning(float(table.min()), float(table.max()))
-    embedded = graph("Gather", scale.quantise(table), graph("Transpose", "tokens"))  # (length, tweets, size)
+    embedded, scale = graph.look_up(table, graph("Transpose", "tokens"))  # (length, tweets, size)
     first = _both_ways(graph, net.first, embedded, scale)
     second = _both_ways(graph, net.second, first, _HIDDEN)
-    # The head is linear, so it can score each token, and attention then pools a few logits, not the wide states.
+    # The head is linear, so it can score each token: attention then pools a few logits, not the wide states.
     readout = np.concatenate([as_array(net.attention.weight), as_array(net.head.weight)])
     size = 4 * net.config.lstm_size
     recurrent = graph("DequantizeLinear", graph("Concat", second, first, axis=2), *_HIDDEN.inputs)

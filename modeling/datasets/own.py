@@ -56,7 +56,8 @@ def with_labels(rows: pd.DataFrame, task: Task) -> pd.DataFrame:
     labels = rows.name.map(_folded).map(indices)
     if labels.isna().any():
         raise TweetsiftError(
-            f"the label {rows.name[labels.isna()].iloc[0]!r} is not a class of {task.name}: {', '.join(task.classes)}."
+            f"the label {rows.name[labels.isna()].iloc[0]!r} is not a class of {task.name}: "
+            f"{', '.join(task.classes)}."
         )
     return rows.drop(columns="name").assign(label=labels.astype(int))
 

@@ -1,5 +1,6 @@
 """A teacher's answers on the chosen tweets, saved as they come."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,15 @@ from pipelines.text.buffers import Array
 _TWEETS_A_FILE = 5000
 
 
-def ask(teacher: Model, tweets: pd.DataFrame, folder: Path) -> None:
+@dataclass(frozen=True)
+class Replies:
+    tweets: pd.DataFrame
+    logits: Array
+    features: Array
+    """What the teacher's head read."""
+
+
+def ask(teacher: Model, tweets: pd.DataFrame, folder: Path) -> Replies:
     """Goes on from the files that the folder has."""
     net = teacher.net.to(DEVICE).eval()
 
@@ -28,13 +37,12 @@ def ask(teacher: Model, tweets: pd.DataFrame, folder: Path) -> None:
     for start in tqdm(range(0, len(tweets), _TWEETS_A_FILE), folder.name, disable=None):
         path = folder / f"{start:07}.npy"
         if not path.exists():
-            outputs = predict(logits_and_features, teacher.encode(tweets.iloc[start : start + _TWEETS_A_FILE]))
+            outputs = predict(
+                logits_and_features, teacher.encode(tweets.iloc[start : start + _TWEETS_A_FILE])
+            )
             with path.with_suffix(".partial").open("wb") as file:
                 np.save(file, outputs.astype(np.float16))
             path.with_suffix(".partial").replace(path)
-
-
-def read_answers(folder: Path, outputs: int) -> tuple[Array, Array]:
-    """The logits, and the features that they came from."""
     answers = np.concatenate([np.load(path) for path in sorted(folder.glob("*.npy"))])
-    return answers[:, :outputs].astype(np.float32), answers[:, outputs:]
+    width = net.head.out_features
+    return Replies(tweets, answers[:, :width].astype(np.float32), answers[:, width:])

@@ -1,8 +1,7 @@
-"""Teaches the pretrained student what the teachers know."""
+"""Teaches the pretrained student what the teacher knows."""
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import torch
 
@@ -10,12 +9,49 @@ from modeling.lessons import Curriculum, Lesson
 from modeling.loop import Stage, train
 from modeling.model import Model
 from modeling.optimizing import parameter_groups
-from modeling.shipped import material
-from modeling.shipped.answers import read_answers
+from modeling.shipped import material, pretraining
+from modeling.shipped.answers import Replies
 from modeling.shipped.corpus import Corpus
 from modeling.shipped.embeddings import principal_components
 from modeling.validation import Validation
 from pipelines.inference.tasks import Task, logit_slices
-from pipelines.text.buffers import Array
 
-_FEATURES = 128
+_FEATURES = Task(name="features", labels=tuple(map(str, range(128))))
+EPOCHS = 10
+PER_EPOCH = {
+    "emoji": 50_000,
+    "pool_emoji": 30_000,
+    "emoji_2018": 10_000,
+    "language": 25_000,
+    "everyday": 10_000,
+    "crisis": 6000,
+    "sentiment": 3000,
+    "news": 3000,
+    "polarity": 3000,
+}
+
+
+def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Replies, folder: Path) -> Model:
+    student.set_tasks([*student.tasks, _FEATURES])
+    _, frames = pretraining.labelled_material(corpus, languages)
+    lessons = [material.lesson(student, rows, PER_EPOCH.get(name)) for name, rows in frames.items()]
+    stage = Stage(
+        name="distillation",
+        net=student.net,
+        groups=parameter_groups(student.net, 2e-3),
+        curriculum=Curriculum([*lessons, _imitation(student, replies)], student.tasks),
+        validate=Validation(student, material.validation_sets(corpus, student.tasks), "loss"),
+        epochs=EPOCHS,
+        batch_size=512,
+    )
+    train(student.net, [stage], folder, seed=0)
+    return student
+
+
+def _imitation(student: Model, replies: Replies) -> Lesson:
+    features = principal_components(torch.from_numpy(replies.features).float(), _FEATURES.width)
+    return Lesson(
+        tokens=student.encode(replies.tweets),
+        logits={name: replies.logits[:, at] for name, at in logit_slices(material.TAUGHT).items()},
+        vectors={_FEATURES.name: (features / features.std()).numpy()},
+    )

@@ -1,4 +1,4 @@
-"""The corpus as labels for the shipped tasks: frames of `text` with a column for each task that they teach."""
+"""The corpus as labels: frames of `text`, with a column for each shipped task that they teach."""
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ EMOTION = Task(name="emotion", labels=("anger", "joy", "optimism", "sadness"))
 FEELING = Task(name="feeling", hidden=True)
 """Whether the tweet shows any emotion."""
 TAUGHT = [DISASTER, CATEGORY, EMOTION, FEELING]
-"""What the general teacher knows."""
+"""What the teacher knows."""
 EMOJI = Task(name="emoji", labels=(*"❤😍😂💕🔥😊😎✨💙😘📷", "🇺🇸", *"☀💜😉💯😁🎄📸😜"))
 ENGLISH = Task(name="english", hidden=True, declines="not_english")
 
@@ -85,7 +85,7 @@ def validation_sets(
     return [
         (name, task, with_label(frames[frame], task).sample(frac=1, random_state=0).iloc[:limit])
         for name, frame, task in wanted
-        if task in tasks
+        if task.name in {known.name for known in tasks}
     ]
 
 

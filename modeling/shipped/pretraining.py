@@ -18,46 +18,54 @@ from pipelines.inference.tasks import Task
 from pipelines.text.preprocessor import Preprocessor, TextSettings
 
 _VOCABULARY_SIZE = 50_000
-SENTIMENT = Task(name="sentiment", labels=("negative", "neutral", "positive"))
+_SENTIMENT = Task(name="sentiment", labels=("negative", "neutral", "positive"))
+_PER_EPOCH = {
+    "pool_emoji": 400_000,
+    "emoji": 60_000,
+    "emoji_2018": 45_000,
+    "language": 40_000,
+    "polarity": 30_000,
+    "everyday": 12_000,
+    "sentiment": 10_000,
+    "news": 4000,
+}
 
 
-def side_tasks(corpus: Corpus) -> list[tuple[Task, pd.DataFrame]]:
+def _side_tasks(corpus: Corpus) -> dict[str, tuple[Task, pd.DataFrame]]:
     """Tasks that shape the trunk, and whose heads are not shipped."""
     found = from_emoji(corpus.pool.query("source == 'tweets-with-emoji-2023'").text, 64, "pool_emoji")
     older = corpus.pool.query("source == 'emoji-2018'")
     codes, labels = pd.factorize(older.emoji, sort=True)
     sentiment = corpus.sentiment.query("split == 'train'")
-    return [
-        (found.task, found.train.rename(columns={"label": "pool_emoji"})),
-        (Task(name="emoji_2018", labels=tuple(labels)), older[["text"]].assign(emoji_2018=codes)),
-        (
-            SENTIMENT,
-            sentiment[["text"]].assign(sentiment=pd.Index(SENTIMENT.labels).get_indexer(sentiment.label)),
+    polarity = pd.Index(_SENTIMENT.labels).get_indexer(sentiment.label)
+    return {
+        "pool_emoji": (found.task, found.train.rename(columns={"label": "pool_emoji"})),
+        "emoji_2018": (
+            Task(name="emoji_2018", labels=tuple(labels)),
+            older[["text"]].assign(emoji_2018=codes),
         ),
-    ]
+        "polarity": (_SENTIMENT, sentiment[["text"]].assign(sentiment=polarity)),
+    }
 
 
-def pretrain(corpus: Corpus, language_rows: pd.DataFrame, folder: Path) -> Model:
-    side = side_tasks(corpus)
-    frames = material.labelled(corpus, "train") | {task.name: rows for task, rows in side[:2]}
+def labelled_material(
+    corpus: Corpus, language_rows: pd.DataFrame
+) -> tuple[list[Task], dict[str, pd.DataFrame]]:
+    """Every task that has labels, and the frames that teach them."""
+    side = _side_tasks(corpus)
+    frames = material.labelled(corpus, "train") | {name: rows for name, (_, rows) in side.items()}
     frames |= {
-        "polarity": side[2][1],
         "emoji": material.twenty_emoji(corpus),
         "everyday": material.everyday(corpus, 200_000),
         "language": language_rows.query("split == 'train'"),
     }
-    model = _untrained(
-        corpus, [*material.TAUGHT, material.EMOJI, material.ENGLISH, *(task for task, _ in side)]
-    )
-    per_epoch = {
-        "pool_emoji": 400_000,
-        "emoji": 60_000,
-        "emoji_2018": 45_000,
-        "polarity": 30_000,
-        "language": 40_000,
-    }
-    per_epoch |= {"everyday": 12_000, "sentiment": 10_000, "news": 4000}
-    lessons = [material.lesson(model, rows, per_epoch.get(name)) for name, rows in frames.items()]
+    return [*material.TAUGHT, material.EMOJI, material.ENGLISH, *(task for task, _ in side.values())], frames
+
+
+def pretrain(corpus: Corpus, language_rows: pd.DataFrame, folder: Path) -> Model:
+    tasks, frames = labelled_material(corpus, language_rows)
+    model = _untrained(corpus, tasks)
+    lessons = [material.lesson(model, rows, _PER_EPOCH.get(name)) for name, rows in frames.items()]
     stage = Stage(
         name="pretraining",
         net=model.net,
@@ -85,7 +93,7 @@ def _untrained(corpus: Corpus, tasks: list[Task]) -> Model:
         )
     vocabulary = piece_vocabulary(counts, _VOCABULARY_SIZE, languages.common_foreign_words())
     preprocessor = Preprocessor(settings, vocabulary)
-    net = build_net("compact", {"hidden": 512}, preprocessor, tasks)
+    net = build_net("compact", {}, preprocessor, tasks)
     with torch.no_grad():
         net.embedding.weight.copy_(embeddings.from_roberta(list(vocabulary), net.embedding.embedding_dim))
     return Model(net, tasks, preprocessor)

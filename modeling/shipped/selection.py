@@ -11,12 +11,12 @@ from pipelines.text.buffers import Array
 from pipelines.text.ragged import Ragged
 
 # A teacher's time grows with a tweet's length.
-_LONGEST = 170
+_LONGEST = 150
 _LEAST_SIGHTINGS = 3
 
 
 def select(corpus: Corpus, student: Model) -> pd.DataFrame:
-    """Columns: text, and kind, the reason for the choice. Shuffled."""
+    """Columns: text, and kind, the reason for the choice. The labelled ones come first, then the rest, shuffled."""
     random = np.random.default_rng(0)
     frames = material.labelled(corpus, "train")
     pool = corpus.pool[corpus.pool.text.str.len().between(20, _LONGEST)]
@@ -32,10 +32,16 @@ def select(corpus: Corpus, student: Model) -> pd.DataFrame:
 
     alarming = pool[pool.text.str.contains(DISASTER_WORDS)]
     suspicion = student.probabilities(alarming)["disaster"]
-    linked = pool[pool.text.str.contains("http") & pool.source.isin(["timelines", "news-2022", "semeval2017-sentiment"])]
+    linked = pool[
+        pool.text.str.contains("http") & pool.source.isin(["timelines", "news-2022", "semeval2017-sentiment"])
+    ]
     chosen = {
-        "labelled": pd.concat([keyword_sets, frames["emotion"], frames["crisis"]]).text,
-        "emotional": pd.concat([resembling(frames["emotion"], 52_000), _spliced(frames["emotion"], 4000, random)]),
+        "labelled": pd.concat(
+            [keyword_sets, frames["emotion"], frames["crisis"].sample(5000, random_state=0)]
+        ).text,
+        "emotional": pd.concat(
+            [resembling(frames["emotion"], 64_000), _spliced(frames["emotion"], 4000, random)]
+        ),
         "keywords": resembling(keyword_sets, 35_000),
         "alarming": draw(alarming, suspicion + 0.03, 25_000),
         "spliced": _spliced(keyword_sets, 12_000, random),
@@ -43,16 +49,21 @@ def select(corpus: Corpus, student: Model) -> pd.DataFrame:
         "news": draw(linked, student.probabilities(linked)["disaster"] + 0.03, 22_000),
         "random": pool.text.sample(14_000, random_state=0),
     }
-    rows = pd.concat([pd.DataFrame({"text": texts, "kind": kind}) for kind, texts in chosen.items()], ignore_index=True)
-    return rows[~pd.Series(duplicate_keys(rows)).duplicated()].sample(frac=1, random_state=0)
+    rows = pd.concat(
+        [pd.DataFrame({"text": texts, "kind": kind}) for kind, texts in chosen.items()], ignore_index=True
+    )
+    rows = rows[~pd.Series(duplicate_keys(rows)).duplicated()].sample(frac=1, random_state=0)
+    return rows.sort_values("kind", key=lambda kinds: kinds != "labelled", kind="stable")
 
 
 def _resemblance(tokens: Ragged, reference: Ragged) -> Array:
-    """How much commoner each tweet's most telling word is in the reference, which was collected by keywords."""
+    """How much commoner each tweet's most telling word is in the reference, which keywords collected."""
     size = max(tokens.values.max(), reference.values.max()) + 1
     here, there = (np.bincount(rows.values, minlength=size) for rows in (tokens, reference))
     ratio = np.where(there >= _LEAST_SIGHTINGS, (there / there.sum()) / ((here + 20) / here.sum()), 0)
-    telling: Array = np.maximum.reduceat(ratio[tokens.values], tokens.offsets[:-1].clip(max=len(tokens.values) - 1))
+    telling: Array = np.maximum.reduceat(
+        ratio[tokens.values], tokens.offsets[:-1].clip(max=len(tokens.values) - 1)
+    )
     return telling**2
 
 

@@ -6,16 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from modeling.datasets.dataset import fingerprint
 from modeling.datasets.files import DataFolder
-from modeling.loop import CHECKPOINT
+from modeling.loop import history
 from modeling.model import Model
-from modeling.shipped import answers, languages, pretraining, selection, teachers
+from modeling.runs import Run
+from modeling.shipped import answers, distillation, languages, material, pretraining, selection
+from modeling.shipped.calibration import calibrate
 from modeling.shipped.corpus import Corpus
+from modeling.shipped.teacher import train_teacher
 
 
 class Stages:
-    def __init__(self, data: DataFolder, folder: Path) -> None:
-        self.data, self.folder = data, folder
+    def __init__(self, data: DataFolder, folder: Path, encoder: str) -> None:
+        self.data, self.folder, self.encoder = data, folder, encoder
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -36,11 +40,28 @@ class Stages:
     def chosen(self) -> pd.DataFrame:
         return self._frame("chosen", lambda: selection.select(self.corpus, self.pretrained()))
 
-    def general_teacher(self) -> Model:
-        return self._model("teacher", lambda at: teachers.train_general(self.corpus, at))
+    def teacher(self) -> Model:
+        return self._model("teacher", lambda at: train_teacher(self.corpus, self.encoder, at))
 
-    def emotion_teacher(self) -> Model:
-        return self._model("emotion_teacher", lambda at: teachers.train_for_emotion(self.corpus, at))
+    def replies(self) -> answers.Replies:
+        return answers.ask(self.teacher(), self.chosen, self.folder / "answers")
+
+    def distilled(self) -> Model:
+        def distil(folder: Path) -> Model:
+            return distillation.distil(self.pretrained(), self.corpus, self.languages, self.replies(), folder)
+
+        return self._model("distilled", distil)
+
+    def finished_run(self) -> Run:
+        """Calibration takes seconds, so it is done afresh."""
+        model, run = self.distilled(), Run(self.folder / "student")
+        calibrate(model, self.corpus)
+        hashes = {name: fingerprint(rows) for name, rows in vars(self.corpus).items()}
+        run.begin({"encoder": self.encoder}, hashes, overwrite=True)
+        sets = material.validation_sets(self.corpus, model.tasks)
+        validation = {name: model.answer(task.name, rows) for name, task, rows in sets}
+        run.finish(model, history(self.folder / "distilled"), self.chosen, validation)
+        return run
 
     def _frame(self, name: str, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         path = self.folder / f"{name}.parquet"
@@ -53,5 +74,4 @@ class Stages:
         folder = self.folder / name
         if not (folder / "model.json").exists():
             train(folder).save(folder)
-            (folder / CHECKPOINT).unlink()
         return Model.load(folder)

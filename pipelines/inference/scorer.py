@@ -17,6 +17,8 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = 1  # callers run a batch on each core, which scales better
     options.enable_mem_pattern = False  # shapes change from call to call
     options.log_severity_level = 3
+    # The graphs are quantised already. ONNX Runtime's own rewriting would dequantise some values twice.
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
     usable = ("CUDAExecutionProvider", "CPUExecutionProvider")
     providers = [name for name in onnxruntime.get_available_providers() if name in usable]
     return onnxruntime.InferenceSession(graph, options, providers)

@@ -23,7 +23,7 @@ HERE = Path(__file__).parent
 [DROP_REPEATS, MERGE_A_DAY] = re.findall(
     r"```sql\n(.*?)```", (HERE.parents[1] / "docs/streaming.md").read_text(), re.S
 )
-LABELS = "id, text, disaster, disaster_prob, category, emotion, emotion_top, emoji, emoji_top, unlabeled, duplicate_key"
+LABELS = "id, text, COLUMNS('^(disaster|category|emotion|emoji)'), unlabeled, duplicate_key"
 
 
 @pytest.fixture
@@ -120,7 +120,8 @@ def test_the_documented_queries_keep_a_messages_tweets_and_drop_its_repeat(spawn
     job = spawn("pipelines.label_stream", "--input", "-", "--output", out)
     job.communicate(b'{"data": [{"text": "twin"}, {"text": "twin"}]}\nother\n')
     part = max(out.glob("*/*.parquet"))
-    again = "SELECT * REPLACE (received_at + INTERVAL 1 SECOND AS received_at) FROM read_parquet($1, hive_partitioning = false)"
+    again = "SELECT * REPLACE (received_at + INTERVAL 1 SECOND AS received_at) "
+    again += "FROM read_parquet($1, hive_partitioning = false)"
     pq.write_table(duckdb.sql(again, params=[str(part)]).to_arrow_table(), part.with_name("again.parquet"))
     monkeypatch.chdir(tmp_path)
     assert sorted(duckdb.sql(DROP_REPEATS).select("text").fetchall()) == [("other",), ("twin",), ("twin",)]

@@ -19,7 +19,12 @@ def run(tmp_path_factory, invent):
     folder = tmp_path_factory.mktemp("export")
     pd.DataFrame(invent(150), columns=["text", "label"]).to_csv(folder / "in.csv", index=False)
     flags = f"--task topic --input {folder / 'in.csv'} --label_column label --output {folder / 'run'}"
-    train.main([*flags.split(), *"--net compact --width 16 --batch_size 8 --learning_rate 0.01".split()])
+    train.main(
+        [
+            *flags.split(),
+            *["--net", "compact", "--width", "16", "--batch_size", "8", "--learning_rate", "0.01"],
+        ]
+    )
     return Run(folder / "run")
 
 
@@ -27,7 +32,11 @@ def test_the_same_run_gives_the_same_bundle(run, tmp_path):
     first, gap = bundling.export_run(run, tmp_path / "bundle")
     second, _ = bundling.export_run(run, tmp_path / "bundle")
     assert first.id == second.id == load_bundle(tmp_path / "bundle").id
-    assert sorted(path.name for path in (tmp_path / "bundle").iterdir()) == ["bundle.json", "model.onnx", "vocabulary.json"]
+    assert sorted(path.name for path in (tmp_path / "bundle").iterdir()) == [
+        "bundle.json",
+        "model.onnx",
+        "vocabulary.json",
+    ]
     assert 0 < gap.worst < 0.05
 
 
@@ -47,7 +56,9 @@ def test_a_graph_that_depends_on_its_batch_is_caught(run, tmp_path):
     graph = Graph()
     batch_size = graph("Cast", graph("Shape", "tokens", end=1), to=1)
     zeros = graph("Mul", graph("ReduceSum", graph("Cast", "tokens", to=1), [1]), np.float32(0))
-    scorer._session = open_session(graph.serialise(graph("Add", zeros, graph("Mul", batch_size, np.float32([1, 0, 0])))))
+    scorer._session = open_session(
+        graph.serialise(graph("Add", zeros, graph("Mul", batch_size, np.float32([1, 0, 0]))))
+    )
     with pytest.raises(TweetsiftError, match="change in batches of 1"):
         check_parity(Model.load(run.folder), scorer, run.sample(), Gap(1, 1))
 

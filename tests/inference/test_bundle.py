@@ -39,7 +39,9 @@ def test_a_missing_file_is_named(copy, name):
         load_bundle(copy)
 
 
-@pytest.mark.parametrize(("change", "message"), [({"tasks": []}, "damaged"), ({"format_version": 2}, "later release")])
+@pytest.mark.parametrize(
+    ("change", "message"), [({"tasks": []}, "damaged"), ({"format_version": 2}, "later release")]
+)
 def test_a_changed_description_is_refused(copy, change, message):
     (copy / "bundle.json").write_text(json.dumps(load_bundle(copy).description | change))
     with pytest.raises(TweetsiftError, match=message):

@@ -27,7 +27,9 @@ def samples():
 
 
 def test_tells_a_disaster_from_everyday_talk(labeler):
-    flood, lunch, metaphor = labeler.label([FLOOD, LUNCH, "my hair is a total disaster today lol"]).to_pylist()
+    flood, lunch, metaphor = labeler.label(
+        [FLOOD, LUNCH, "my hair is a total disaster today lol"]
+    ).to_pylist()
     assert (flood["disaster"], flood["category"], flood["emotion"]) == (True, "caution_advice", "unclear")
     assert (lunch["disaster"], lunch["emotion"]) == (False, "joy")
     assert lunch["category"] is lunch["category_prob"] is lunch["category_top"] is None
@@ -74,7 +76,9 @@ def test_thresholds_move_the_decisions():
     assert flood["emotion"] != "unclear"
 
 
-@pytest.mark.parametrize("thresholds", [{"emoji": 0.5}, {"disastre": 0.5}, {"disaster": 50}, {"disaster": np.nan}])
+@pytest.mark.parametrize(
+    "thresholds", [{"emoji": 0.5}, {"disastre": 0.5}, {"disaster": 50}, {"disaster": np.nan}]
+)
 def test_a_wrong_threshold_is_refused(thresholds):
     with pytest.raises(UsageError, match="threshold"):
         Labeler.load(thresholds=thresholds)
@@ -101,6 +105,8 @@ def test_no_texts_give_the_same_columns(labeler):
 
 def test_loads_no_heavy_package():
     code = "import sys, pipelines; pipelines.Labeler.load().label(['hi zzqx']); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "onnxruntime" in loaded
     assert not {"apache_beam", "torch", "pandas", "nltk"} & set(loaded)

@@ -20,7 +20,9 @@ NAME = "tweeteval/emotion/mapping.txt"
 def server(tmp_path):
     (tmp_path / "served" / "emotion").mkdir(parents=True)
     (tmp_path / "served" / "emotion" / "mapping.txt").write_text("0\tanger")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")) as http:
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    ) as http:
         threading.Thread(target=http.serve_forever, args=[0.01]).start()
         sources = {"tweeteval": f"http://127.0.0.1:{http.server_port}"}
         yield DataFolder(None, sources, {NAME: hashlib.sha256(b"0\tanger").hexdigest()}, tmp_path / "cache")
@@ -57,11 +59,17 @@ def test_the_public_splits_are_the_published_ones(shared):
     kaggle, emotion = public.kaggle(data), public.tweeteval("emotion", data)
     assert (len(kaggle.train) + len(kaggle.validation), len(kaggle.test)) == (5100, 2513)
     assert (len(emotion.train), len(emotion.validation), len(emotion.test)) == (3257, 374, 1421)
-    assert crisislex.t26(data).groupby("split").event.nunique().to_dict() == {"test": 4, "train": 15, "validation": 3}
+    assert crisislex.t26(data).groupby("split").event.nunique().to_dict() == {
+        "test": 4,
+        "train": 15,
+        "validation": 3,
+    }
 
 
 def test_folds_are_stratified_and_keep_copies_together(invent):
-    rows = [(copy, int(subject == "chat")) for text, subject in invent(90) for copy in (text, f"RT @a: {text}!")]
+    rows = [
+        (copy, int(subject == "chat")) for text, subject in invent(90) for copy in (text, f"RT @a: {text}!")
+    ]
     for taught, held in folds(pd.DataFrame(rows, columns=["text", "label"]), 5):
         assert not set(duplicate_keys(taught)) & set(duplicate_keys(held))
         assert held.label.mean() == pytest.approx(1 / 3, abs=0.03)
@@ -69,7 +77,9 @@ def test_folds_are_stratified_and_keep_copies_together(invent):
 
 def own(tmp_path, labels, column="Label", name="own.csv"):
     rows = pd.DataFrame({"text": [f"tweet number {index}" for index in range(len(labels))], "Label": labels})
-    rows.to_csv(tmp_path / name, index=False) if name.endswith("csv") else rows.to_json(tmp_path / name, orient="records")
+    rows.to_csv(tmp_path / name, index=False) if name.endswith("csv") else rows.to_json(
+        tmp_path / name, orient="records"
+    )
     return own_dataset("mine", read_labelled([str(tmp_path / name)], column, ReadOptions()), 0)
 
 

@@ -11,7 +11,9 @@ def test_scores_match_scikit_learn_with_declined_tweets_as_errors():
     labels, predicted = random.integers(0, 3, 500), random.integers(DECLINED, 3, 500)
     scores = Answers(Task(name="t", labels=("a", "b", "c")), labels, predicted).scores()
     assert scores["accuracy"] == pytest.approx(100 * accuracy_score(labels, predicted))
-    assert scores["macro_f1"] == pytest.approx(100 * f1_score(labels, predicted, labels=[0, 1, 2], average="macro"))
+    assert scores["macro_f1"] == pytest.approx(
+        100 * f1_score(labels, predicted, labels=[0, 1, 2], average="macro")
+    )
 
 
 def test_the_interval_of_an_accuracy_is_the_binomial_one():

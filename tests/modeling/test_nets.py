@@ -18,7 +18,9 @@ def label_unseen(run, tmp_path, invent, *models):
     export([str(run), "--output", str(tmp_path / "bundle")])
     pd.DataFrame(invent(90, seed=1), columns=["text", "truth"]).to_csv(tmp_path / "new.csv", index=False)
     chosen = [flag for model in (*models, tmp_path / "bundle") for flag in ("--model", str(model))]
-    label_batch.main(["--input", str(tmp_path / "new.csv"), "--output", str(tmp_path / "out"), *chosen, "--all_languages"])
+    label_batch.main(
+        ["--input", str(tmp_path / "new.csv"), "--output", str(tmp_path / "out"), *chosen, "--all_languages"]
+    )
     return pd.read_parquet(tmp_path / "out")
 
 
@@ -47,7 +49,9 @@ def test_a_pretrained_encoder_learns(fit, tmp_path, invent):
     torch.manual_seed(0)
     sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 48}
     BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "encoder")
-    flags = f"--net pretrained --encoder {tmp_path / 'encoder'} --epochs 10 --batch_size 16 --learning_rate 0.003"
+    flags = (
+        f"--net pretrained --encoder {tmp_path / 'encoder'} --epochs 10 --batch_size 16 --learning_rate 0.003"
+    )
     rows = label_unseen(fit(tmp_path / "run", flags), tmp_path, invent)
     assert (rows.topic == rows.truth).mean() > 0.9
 

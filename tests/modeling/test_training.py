@@ -70,7 +70,9 @@ def test_each_transfer_trains_its_own_layers(fit, source, tmp_path, method, stag
 
 @pytest.mark.parametrize(("method", "added"), [("last", False), ("full", True)])
 def test_all_but_last_add_unseen_words(source, tmp_path, invent, method, added):
-    rows = pd.DataFrame([(f"{text} tarnwick", subject) for text, subject in invent(60)], columns=["text", "label"])
+    rows = pd.DataFrame(
+        [(f"{text} tarnwick", subject) for text, subject in invent(60)], columns=["text", "label"]
+    )
     rows.to_csv(tmp_path / "more.csv", index=False)
     flags = f"--task topic --input {tmp_path / 'more.csv'} --label_column label --init {source} --epochs 1"
     train.main([*flags.split(), "--transfer", method, "--output", str(tmp_path / "run")])

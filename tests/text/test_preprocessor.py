@@ -45,7 +45,9 @@ def test_keeps_meaning_and_drops_noise(text, expected):
     assert words(text) == [expected]
 
 
-@given(st.lists(st.text(st.sampled_from("ab!.#@ 'é😭地\ufe0f\n") | st.characters(codec="utf-8"), max_size=12)))
+@given(
+    st.lists(st.text(st.sampled_from("ab!.#@ 'é😭地\ufe0f\n") | st.characters(codec="utf-8"), max_size=12))
+)
 @settings(derandomize=True, database=None, deadline=None, max_examples=150)
 def test_a_text_reads_the_same_in_any_batch(texts):
     assert words(*texts, limit=5) == [words(text, limit=5)[0] for text in texts]
@@ -62,7 +64,9 @@ def test_copies_share_a_key():
 
 
 def test_other_tweets_have_other_keys_below_2_to_the_53():
-    found = keys("3 hurt", "4 hurt", "hurt 3", "3 hurt 😭", "地震", "火事", "https://t.co/a", "https://t.co/b", "?", "")
+    found = keys(
+        "3 hurt", "4 hurt", "hurt 3", "3 hurt 😭", "地震", "火事", "https://t.co/a", "https://t.co/b", "?", ""
+    )
     assert len(set(found)) == len(found)
     assert all(0 <= key < 2**53 for key in found)
 
