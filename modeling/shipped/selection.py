@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array, vstack
+from sklearn.linear_model import LogisticRegression
 
 from modeling.datasets.dataset import duplicate_keys
 from modeling.model import Model
@@ -13,10 +15,11 @@ from pipelines.text.ragged import Ragged
 # A teacher's time grows with a tweet's length.
 _LONGEST = 150
 _LEAST_SIGHTINGS = 3
+_CONTRAST = 40_000
 
 
 def select(corpus: Corpus, student: Model) -> pd.DataFrame:
-    """Columns: text, and kind, the reason for the choice. The labelled ones come first, then the rest, shuffled."""
+    """Columns: text, and kind, the reason for the choice. Shuffled, but for the labelled ones in front."""
     random = np.random.default_rng(0)
     frames = material.labelled(corpus, "train")
     pool = corpus.pool[corpus.pool.text.str.len().between(20, _LONGEST)]
@@ -35,19 +38,18 @@ def select(corpus: Corpus, student: Model) -> pd.DataFrame:
     linked = pool[
         pool.text.str.contains("http") & pool.source.isin(["timelines", "news-2022", "semeval2017-sentiment"])
     ]
+    crisis = frames["crisis"].sample(5000, random_state=0)
     chosen = {
-        "labelled": pd.concat(
-            [keyword_sets, frames["emotion"], frames["crisis"].sample(5000, random_state=0)]
-        ).text,
+        "labelled": pd.concat([keyword_sets, frames["emotion"], crisis]).text,
         "emotional": pd.concat(
-            [resembling(frames["emotion"], 64_000), _spliced(frames["emotion"], 4000, random)]
+            [resembling(frames["emotion"], 45_000), _spliced(frames["emotion"], 9000, random)]
         ),
-        "keywords": resembling(keyword_sets, 35_000),
-        "alarming": draw(alarming, suspicion + 0.03, 25_000),
-        "spliced": _spliced(keyword_sets, 12_000, random),
-        "crisis": corpus.crisis_topics.query("on_topic").text.sample(14_000, random_state=0),
-        "news": draw(linked, student.probabilities(linked)["disaster"] + 0.03, 22_000),
-        "random": pool.text.sample(14_000, random_state=0),
+        "keywords": resembling(keyword_sets, 24_000),
+        "alarming": draw(alarming, suspicion + 0.03, 22_000),
+        "spliced": _spliced(keyword_sets, 18_000, random),
+        "crisis": corpus.crisis_topics.query("on_topic").text.sample(12_000, random_state=0),
+        "news": draw(linked, student.probabilities(linked)["disaster"] + 0.03, 14_000),
+        "random": pool.text.sample(9000, random_state=0),
     }
     rows = pd.concat(
         [pd.DataFrame({"text": texts, "kind": kind}) for kind, texts in chosen.items()], ignore_index=True
@@ -57,14 +59,19 @@ def select(corpus: Corpus, student: Model) -> pd.DataFrame:
 
 
 def _resemblance(tokens: Ragged, reference: Ragged) -> Array:
-    """How much commoner each tweet's most telling word is in the reference, which keywords collected."""
+    """High for a tweet that has one of the reference's search words, and is otherwise written like it."""
     size = max(tokens.values.max(), reference.values.max()) + 1
-    here, there = (np.bincount(rows.values, minlength=size) for rows in (tokens, reference))
-    ratio = np.where(there >= _LEAST_SIGHTINGS, (there / there.sum()) / ((here + 20) / here.sum()), 0)
-    telling: Array = np.maximum.reduceat(
-        ratio[tokens.values], tokens.offsets[:-1].clip(max=len(tokens.values) - 1)
+    here, there = (
+        csr_array((np.ones(len(rows.values)), rows.values, rows.offsets), (len(rows), size), copy=True)
+        for rows in (tokens, reference)
     )
-    return telling**2
+    both = vstack([here[:_CONTRAST], there])
+    style = LogisticRegression(C=0.1, max_iter=300).fit(both, np.arange(both.shape[0]) >= _CONTRAST)
+    sightings = there.sum(0)
+    ratio = np.where(sightings >= _LEAST_SIGHTINGS, sightings / (here.sum(0) + 20), 0)
+    telling: Array = (here > 0).multiply(ratio).max(1).toarray().ravel()
+    odds: Array = np.exp(style.decision_function(here))
+    return telling * odds
 
 
 def _spliced(rows: pd.DataFrame, count: int, random: np.random.Generator) -> pd.Series:
