@@ -61,7 +61,7 @@ setup(
         "onnxruntime",
         "plotly>=6",
         "pyarrow",
-        "tokenizers",
+        "tokenizers>=0.21,<1",  # 1.0 has another interface
         "tqdm",
         "tzdata",
         "xxhash",

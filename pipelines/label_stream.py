@@ -46,9 +46,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         job.begin()
 
     if isinstance(runner, LocalRunner):
-        source = _source(subscription)
-        print(f"Reading {subscription or 'standard input'}. Ctrl-C stops.", file=sys.stderr)
-        tally = stream_locally(job, source, runner)
+        tally = stream_locally(job, _source(subscription), runner)
         print(summary(tally, folder, speed(tally.counts.tweets, time.monotonic() - started)))
     else:
         runner.run(LabelSubscription(subscription, job), wait=False)

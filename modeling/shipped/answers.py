@@ -12,9 +12,11 @@ from tqdm import tqdm
 from modeling.hardware import DEVICE
 from modeling.loop import predict
 from modeling.model import Model
+from modeling.shipped.int8 import use_int8
 from pipelines.text.buffers import Array
 
-_TWEETS_A_FILE = 5000
+_TWEETS_A_FILE = 2000
+_SAMPLE_TWEETS = 50
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Replies:
 def ask(teacher: Model, tweets: pd.DataFrame, folder: Path) -> Replies:
     """Goes on from the files that the folder has."""
     net = teacher.net.to(DEVICE).eval()
+    if DEVICE.type == "cpu" and torch.cpu._is_vnni_supported():
+        use_int8(net, teacher.encode(tweets.tail(_SAMPLE_TWEETS)))
 
     def logits_and_features(ids: Tensor, mask: Tensor) -> Tensor:
         features = net.features(ids, mask)

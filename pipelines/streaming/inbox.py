@@ -13,6 +13,8 @@ POLL_SECONDS = 0.2
 
 
 class Source(Protocol):
+    name: str
+
     def feeding(self, inbox: "Inbox") -> AbstractContextManager[None]: ...
 
     def acknowledge(self, delivery: Delivery) -> None: ...

@@ -16,6 +16,8 @@ _DRAIN_BYTES = 1 << 20
 
 
 class Lines:
+    name = "standard input"
+
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._run_id = os.urandom(8).hex()

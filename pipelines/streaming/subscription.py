@@ -23,6 +23,7 @@ _RENEW_SECONDS = 3
 
 class Subscription:
     def __init__(self, name: str) -> None:
+        self.name = name
         self._resource = Resource(name)
         self._held: set[Messages] = set()
 

@@ -11,6 +11,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from typing import Any, Protocol
 
@@ -56,7 +57,11 @@ class LocalRunner(Runner):
         return beam.Create(range(self.threads)) | beam.ParDo(_Draw(self._crew))
 
     def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
-        with on_interrupt(self._crew.feed.interrupt):
+        return self.run_within(nullcontext(), transform)
+
+    def run_within(self, context: AbstractContextManager[None], transform: beam.PTransform) -> Any:
+        """Enters the context once signals go to the feed, so that none can end it with work in hand."""
+        with on_interrupt(self._crew.feed.interrupt), context:
             try:
                 return super().run(transform)
             finally:

@@ -1,8 +1,10 @@
 """The streaming job: deliveries, read, preprocess, label, write, alert. Runners differ only in its source."""
 
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,6 +110,15 @@ class _LocalStream(Resident):
     inbox: Inbox
     status: Status
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        print(f"Reading {self.source.name}. Ctrl-C stops.", file=sys.stderr)
+        with self.source.feeding(self.inbox), self.status.shown():
+            try:
+                yield
+            finally:
+                self.inbox.abandon()
+
     def acknowledge(self, delivery: Delivery, tally: Tally, delay: float) -> None:
         self.status.add(tally, delay)
         self.source.acknowledge(delivery)
@@ -122,11 +133,7 @@ def stream_locally(job: StreamJob, source: Source, runner: LocalRunner) -> Tally
         | "Acknowledge"
         >> beam.MapTuple(lambda delivery, tally, delay: local.acknowledge(delivery, tally, delay))
     )
-    with source.feeding(local.inbox), local.status.shown():
-        try:
-            runner.run("LabelStream" >> chain)
-        finally:
-            local.inbox.abandon()
+    runner.run_within(local.running(), "LabelStream" >> chain)
     if local.inbox.error:
         raise local.inbox.error
     return local.status.total

@@ -39,7 +39,8 @@ def test_it_writes_the_page_and_nothing_else(folder, tmp_path):
 def test_ctrl_c_in_a_query_is_an_interruption(folder):
     with pytest.raises(KeyboardInterrupt), open_feed(open_output(folder)) as feed:
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        feed.rows("SELECT max(hash(range)) FROM range(1000000000000)")
+        # Seconds of work. DuckDB sometimes looks for signals only when a query has ended.
+        feed.rows("SELECT max(hash(range)) FROM range(3000000000)")
 
 
 def test_an_unfinished_batch_is_refused(folder):
