@@ -7,6 +7,7 @@ from typing import Any
 
 import optuna
 import pandas as pd
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
 from modeling.experiment import run_experiment
@@ -21,9 +22,7 @@ def search(options: TrainOptions, trials: int, folder: Path) -> list[Run]:
     """Goes on until the folder has `trials` finished runs."""
     Run(folder).begin(options.as_json(), {})  # refuses to mix two searches
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    storage = optuna.storages.JournalStorage(
-        optuna.storages.journal.JournalFileBackend(str(folder / "study.log"))
-    )
+    storage = JournalStorage(JournalFileBackend(str(folder / "study.log")))
     study = optuna.create_study(
         storage=storage, study_name="sweep", direction="maximize", load_if_exists=True
     )

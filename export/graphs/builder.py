@@ -33,7 +33,8 @@ class Scale:
         return cls(step, round(-min(low, 0) / step))
 
     def quantise(self, values: Array) -> Array:
-        return np.clip(np.rint(values / self.step) + self.zero, 0, 255).astype(np.uint8)
+        steps: Array = np.rint(values / self.step) + self.zero
+        return steps.clip(0, 255).astype(np.uint8)
 
     @property
     def inputs(self) -> tuple[Array, Array]:

@@ -19,12 +19,15 @@ from pipelines.inference.tasks import Task, logit_slices
 _FEATURES = Task(name="features", labels=tuple(map(str, range(128))))
 EPOCHS = 10
 PER_EPOCH = {
-    "emoji": 50_000,
-    "pool_emoji": 30_000,
-    "emoji_2018": 10_000,
-    "language": 25_000,
+    "emoji": 35_000,
+    "pool_emoji": 20_000,
+    "emoji_2018": 8000,
+    "language": 20_000,
     "everyday": 10_000,
-    "crisis": 6000,
+    "crisis": 4000,
+    "kaggle": 1500,
+    "disaster_2020": 1500,
+    "emotion": 1500,
     "sentiment": 3000,
     "news": 3000,
     "polarity": 3000,

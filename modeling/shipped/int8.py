@@ -25,7 +25,7 @@ class Int8Linear(nn.Module):
         values = inputs.flatten(0, -2) * self.smoothing
         steps = torch.maximum(values.amax(1, True), -values.amin(1, True)) / _STEPS
         sums = torch._int_mm(values.mul_(1 / steps).round_().to(torch.int8), self.matrix)
-        return sums.float().mul_(steps).mul_(self.steps).add_(self.bias).unflatten(0, inputs.shape[:-1])
+        return sums.float().mul_(steps).mul_(self.steps).add_(self.bias).view(*inputs.shape[:-1], -1)
 
 
 @torch.no_grad()

@@ -51,6 +51,6 @@ def _imitate(tweets: pd.Series, language: str, random: np.random.Generator) -> l
     def swap(piece: str) -> str:
         if not piece[0].isalpha() or piece.startswith("http") or piece == "RT":
             return piece
-        return words[next(drawn)] + (piece[-1] if not piece[-1].isalnum() else "")
+        return f"{words[next(drawn)]}{'' if piece[-1].isalnum() else piece[-1]}"
 
     return [" ".join([words[next(drawn)], words[next(drawn)], *map(swap, tweet)]) for tweet in pieces]

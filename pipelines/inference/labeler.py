@@ -91,7 +91,7 @@ class Labeler:
 
         readable = np.all([tokens.lengths > 0 for tokens in prepared.tokens], 0)
         checks = np.array([readable, *(says_yes(task.name) for task in self._decliners)])
-        labelled = checks.all(0)
+        labelled: Array = np.logical_and.reduce(checks)
         arrays = []
         for columns in self._columns:
             allowed = says_yes(columns.task.only_if) if columns.task.only_if else labelled

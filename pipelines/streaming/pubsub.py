@@ -10,7 +10,7 @@ from typing import Any
 
 import grpc
 from google.auth.exceptions import GoogleAuthError
-from google.cloud import pubsub_v1
+import google.cloud.pubsub_v1 as pubsub_v1
 from google.iam.v1 import iam_policy_pb2
 from google.pubsub_v1 import types
 

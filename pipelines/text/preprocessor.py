@@ -100,7 +100,7 @@ class Preprocessor:
 
     def _pieces(self, words: list[str]) -> Ragged:
         (encoding,) = self._tokenizer.encode_batch([words], is_pretokenized=True)
-        counts = np.bincount(encoding.word_ids, minlength=len(words))
+        counts = np.bincount(np.array(encoding.word_ids), minlength=len(words))
         return Ragged(np.array(encoding.ids, np.int32), offsets_of(counts))
 
     def _subwords(self, texts: Texts) -> Ragged:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from pipelines.text.buffers import Array, join_bytes, string_array
 from pipelines.text.characters import PUNCTUATION, Characters
 from pipelines.text.clean import clean
 
-Strings = Iterable[str | None] | pa.Array | pa.ChunkedArray
+Strings: TypeAlias = Iterable[str | None] | pa.Array | pa.ChunkedArray
 
 
 class Texts:

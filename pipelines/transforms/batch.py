@@ -65,7 +65,7 @@ class Run:
         return stage_split(split, self.job.storage, work, skip=lambda name: part_name(name) in self._done)
 
 
-def label_files(run: Run, splits: Sequence[Split], runner: Runner) -> beam.PTransform:
+def label_files(run: Run, splits: Sequence[Split], runner: Runner) -> Any:
     source = runner.fan_out(splits, run.stage)
     return "LabelFiles" >> _PlannedHere(source, run)
 

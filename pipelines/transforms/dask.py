@@ -52,7 +52,7 @@ class DaskRunner(Runner):
         tasks = self._client.map(lambda item: list(expand(item)), items, pure=False)
         return beam.Create([element for elements in self._client.gather(tasks) for element in elements])
 
-    def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
+    def run(self, transform: beam.PTransform[Any, Any], wait: bool = True) -> Any:
         try:
             result = super().run(transform)
         except distributed.KilledWorker as error:

@@ -41,7 +41,7 @@ class DataflowRunner(Runner):
         ]:
             raise UsageError(f"DataflowRunner needs {', '.join(missing)}.")
 
-    def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
+    def run(self, transform: beam.PTransform[Any, Any], wait: bool = True) -> Any:
         with tempfile.TemporaryDirectory() as scratch:
             self._send_package(Path(scratch))
             try:

@@ -8,6 +8,8 @@ from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
+from apache_beam.coders.typecoders import registry
+from apache_beam.pvalue import PCollection
 from apache_beam.utils.shared import Shared
 from apache_beam.utils.windowed_value import WindowedValue
 
@@ -76,7 +78,7 @@ class _ParcelCoder(beam.coders.Coder):
         return int(value.batch.tweets.get_total_buffer_size())
 
 
-beam.coders.registry.register_coder(Parcel, _ParcelCoder)
+registry.register_coder(Parcel, _ParcelCoder)
 
 
 class _WithLabeler(beam.DoFn):
@@ -99,7 +101,7 @@ class Label(_WithLabeler):
         yield Parcel(parcel.origin, replace(parcel.batch, tweets=tweets))
 
 
-class LabelTweets(beam.PTransform):
+class LabelTweets(beam.PTransform[Any, Any]):
     """Dicts in, dicts out: each keeps its fields, its window and its timestamp, and gains the labels.
 
     A field that has a label's name, in any letter case, gets the prefix `input_`.
@@ -120,7 +122,7 @@ class LabelTweets(beam.PTransform):
         # A wrong bundle or threshold fails here, before any worker starts.
         self._models.load()
 
-    def expand(self, tweets: beam.PCollection[Any]) -> beam.PCollection[Any]:
+    def expand(self, tweets: PCollection[Any]) -> Any:
         return tweets | beam.ParDo(_LabelDicts(self._models, self._text_field))
 
 

@@ -56,10 +56,10 @@ class LocalRunner(Runner):
         self._crew = _Crew(feed)
         return beam.Create(range(self.threads)) | beam.ParDo(_Draw(self._crew))
 
-    def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
+    def run(self, transform: beam.PTransform[Any, Any], wait: bool = True) -> Any:
         return self.run_within(nullcontext(), transform)
 
-    def run_within(self, context: AbstractContextManager[None], transform: beam.PTransform) -> Any:
+    def run_within(self, context: AbstractContextManager[None], transform: beam.PTransform[Any, Any]) -> Any:
         """Enters the context once signals go to the feed, so that none can end it with work in hand."""
         with on_interrupt(self._crew.feed.interrupt), context:
             try:

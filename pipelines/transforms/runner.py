@@ -27,7 +27,7 @@ class Runner:
         """A transform that starts a pipeline with all that the items expand to, spread over the workers."""
         return beam.Create(items) | "Expand" >> beam.FlatMap(expand) | beam.Reshuffle()
 
-    def run(self, transform: beam.PTransform, wait: bool = True) -> Any:
+    def run(self, transform: beam.PTransform[Any, Any], wait: bool = True) -> Any:
         try:
             pipeline = beam.Pipeline(options=self.options)
             pipeline | transform

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from apache_beam.runners import create_runner
+from apache_beam.runners.runner import create_runner
 
 from pipelines.errors import UsageError, require_extra
 from pipelines.transforms.local import LocalRunner

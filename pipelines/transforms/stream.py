@@ -10,7 +10,7 @@ from typing import Any
 
 import apache_beam as beam
 import pyarrow as pa
-from apache_beam.metrics import Metrics
+from apache_beam.metrics.metric import Metrics
 
 from pipelines.errors import UsageError
 from pipelines.formats import ReadOptions, message_schema
