@@ -62,7 +62,9 @@ def _train_single(
         assert options.new_net
         model = new_model(options.new_net, options, recipe, tasks, tweets)
         layers = fine_tuned_layers(model.net) if model.kind == "pretrained" else []
-        steps = {model.kind: parameter_groups(model.net, recipe.learning_rate, layers)}
+        steps = {
+            model.kind: parameter_groups(model.net, recipe.learning_rate, layers, recipe.embedding_boost)
+        }
     curriculum = Curriculum([_lesson(model, d.task, d.train) for d in datasets], model.tasks)
     validate = Validation(model, [(d.task.name, d.task, d.validation) for d in datasets], recipe.metric)
     stages = [_stage(name, model.net, groups, curriculum, validate, recipe) for name, groups in steps.items()]
@@ -89,7 +91,7 @@ def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Da
         views = [_lesson(model, task, rows) for rows in (taught, taught[["text", "label"]])]
         curriculum = Curriculum([replace(view, per_epoch=len(taught) // 2) for view in views], [task])
         validate = Validation(model, [(task.name, task, held)], recipe.metric)
-        groups = parameter_groups(member, recipe.learning_rate)
+        groups = parameter_groups(member, recipe.learning_rate, embedding_boost=recipe.embedding_boost)
         stages.append(_stage(f"fold {number}", member, groups, curriculum, validate, recipe))
     history = train(model.net, stages, run.folder, options.seed)
     members = (replace(model, net=cast(Net, member)) for member in model.net.encoders)

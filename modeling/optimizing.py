@@ -6,22 +6,23 @@ from typing import Any
 from torch import nn
 
 from modeling.nets.base import Net
-from modeling.nets.compact import Compact
 from modeling.nets.deepmoji import DeepMoji
 from modeling.nets.pretrained import Pretrained
 
 Groups = list[dict[str, Any]]
-_COMPACT_EMBEDDING_BOOST = 2
 _NEW_HEAD_BOOST = 20
 
 
-def parameter_groups(net: nn.Module, rate: float, only: Sequence[nn.Module] = ()) -> Groups:
+def parameter_groups(
+    net: nn.Module, rate: float, only: Sequence[nn.Module] = (), embedding_boost: float = 1
+) -> Groups:
     """For the layers in `only`, or else the whole net."""
     groups: Groups = []
     for layer in only or [net]:
         for module in layer.modules():
             if parameters := list(module.parameters(recurse=False)):
-                groups.append({"params": parameters, "lr": rate, **_exceptions(net, module, rate)})
+                own = rate * embedding_boost if isinstance(module, nn.Embedding) else rate
+                groups.append({"params": parameters, "lr": own, **_exceptions(net, module, rate)})
     return _merged(groups)
 
 
@@ -33,8 +34,6 @@ def fine_tuned_layers(net: Net, frozen: int = 0) -> list[nn.Module]:
 def _exceptions(net: nn.Module, module: nn.Module, rate: float) -> dict[str, float]:
     if isinstance(net, DeepMoji) and module is net.embedding:
         return {"weight_decay": 2 * net.config.embedding_l2}  # the gradient of l2 * w²
-    if isinstance(net, Compact) and isinstance(module, nn.Embedding):
-        return {"lr": rate * _COMPACT_EMBEDDING_BOOST}
     if isinstance(net, Pretrained) and module is net.head:
         return {"lr": rate * _NEW_HEAD_BOOST}
     return {}

@@ -41,6 +41,7 @@ _RATES = {
     "batch_size": (_COUNT, "tweets in a step"),
     "learning_rate": (_SHARE, "Adam's rate"),
     "head_rate": (_SHARE, "Adam's rate while a transfer trains the head alone"),
+    "embedding_boost": (_number(float, 0), "the embeddings' rate, as a multiple of the other layers'"),
     "vocabulary_size": (_number(int, 100), "the most words in a new vocabulary"),
     "max_tokens": (_number(int, 2, 512), "tokens that a new model reads of a tweet"),
     "balance": (

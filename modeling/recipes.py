@@ -20,6 +20,8 @@ class Recipe:
     learning_rate: float
     patience: int
     head_rate: float = 1e-3
+    embedding_boost: float = 1
+    """A word's row is seldom in a batch, so at the common rate the other layers overfit before it learns."""
     vocabulary_size: int = 50_000
     max_tokens: int = 64
     balance: float = 0.5
@@ -29,15 +31,18 @@ class Recipe:
 
 
 RECIPES = {
-    "compact": Recipe(epochs=4, batch_size=128, learning_rate=2e-3, patience=2),
-    "deepmoji": Recipe(epochs=4, batch_size=128, learning_rate=2e-3, patience=2),
+    "compact": Recipe(epochs=4, batch_size=128, learning_rate=2e-3, embedding_boost=2, patience=2),
+    "deepmoji": Recipe(
+        epochs=2, batch_size=64, learning_rate=2e-3, embedding_boost=4, patience=2, metric="macro_f1"
+    ),
     "pretrained": Recipe(
         epochs=3, batch_size=32, learning_rate=4e-5, patience=2, metric="macro_f1", balance=0
     ),
     "ensemble": Recipe(
         epochs=20,
-        batch_size=32,
+        batch_size=64,
         learning_rate=1e-4,
+        embedding_boost=10,
         patience=5,
         vocabulary_size=17_000,
         max_tokens=16,

@@ -35,9 +35,9 @@ def steps(model: Model, method: str, recipe: Recipe, train_embedding: bool) -> d
     net = model.net
 
     def alone(layers: list[nn.Module], rate: float) -> Groups:
-        return parameter_groups(net, rate, layers)
+        return parameter_groups(net, rate, layers, recipe.embedding_boost)
 
-    everything = {"all": parameter_groups(net, recipe.learning_rate)}
+    everything = {"all": alone([net], recipe.learning_rate)}
     head = {"head": alone([net.head, net.layers()[0]] if train_embedding else [net.head], recipe.head_rate)}
     thawed = {f"layer {n}": alone([layer], recipe.learning_rate) for n, layer in enumerate(net.layers(), 1)}
     return {"new": everything, "last": head, "full": everything, "chain_thaw": head | thawed | everything}[

@@ -41,7 +41,7 @@ def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Rep
     stage = Stage(
         name="distillation",
         net=student.net,
-        groups=parameter_groups(student.net, 2e-3),
+        groups=parameter_groups(student.net, 2e-3, embedding_boost=2),
         curriculum=Curriculum([*lessons, _imitation(student, replies)], student.tasks),
         validate=Validation(student, material.validation_sets(corpus, student.tasks), "loss"),
         epochs=EPOCHS,

@@ -69,7 +69,7 @@ def pretrain(corpus: Corpus, language_rows: pd.DataFrame, folder: Path) -> Model
     stage = Stage(
         name="pretraining",
         net=model.net,
-        groups=parameter_groups(model.net, 2e-3),
+        groups=parameter_groups(model.net, 2e-3, embedding_boost=2),
         curriculum=Curriculum(lessons, model.tasks),
         validate=Validation(model, material.validation_sets(corpus, model.tasks), "macro_f1"),
         epochs=4,
