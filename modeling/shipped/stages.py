@@ -14,7 +14,10 @@ from modeling.runs import Run
 from modeling.shipped import answers, distillation, languages, material, pretraining, selection
 from modeling.shipped.calibration import calibrate
 from modeling.shipped.corpus import Corpus
-from modeling.shipped.teacher import train_teacher
+from modeling.shipped.teacher import train_emotion_teacher, train_teacher
+from pipelines.inference.tasks import logit_slices
+
+_EMOTION_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 
 
 class Stages:
@@ -43,8 +46,18 @@ class Stages:
     def teacher(self) -> Model:
         return self._model("teacher", lambda at: train_teacher(self.corpus, self.encoder, at))
 
+    def emotion_teacher(self) -> Model:
+        return self._model(
+            "emotion_teacher", lambda at: train_emotion_teacher(self.corpus, _EMOTION_ENCODER, at)
+        )
+
     def replies(self) -> answers.Replies:
-        return answers.ask(self.teacher(), self.chosen, self.folder / "answers")
+        """On the tweets that were chosen for their emotion, that task's logits are both teachers' mean."""
+        first = answers.ask(self.teacher(), self.chosen, self.folder / "answers")
+        rows, columns = (self.chosen.kind == "emotional").to_numpy(), logit_slices(material.TAUGHT)["emotion"]
+        second = answers.ask(self.emotion_teacher(), self.chosen[rows], self.folder / "emotion_answers")
+        first.logits[rows, columns] = (first.logits[rows, columns] + second.logits) / 2
+        return first
 
     def distilled(self) -> Model:
         def distil(folder: Path) -> Model:

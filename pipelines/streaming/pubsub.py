@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+import google.cloud.pubsub_v1 as pubsub_v1
 import grpc
 from google.auth.exceptions import GoogleAuthError
-import google.cloud.pubsub_v1 as pubsub_v1
 from google.iam.v1 import iam_policy_pb2
 from google.pubsub_v1 import types
 
