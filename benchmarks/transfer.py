@@ -19,7 +19,7 @@ from modeling.scorecard import PublicTests, Scorecard
 
 ON_REQUEST = True
 _PAPERS_SETS = {"ss_twitter": "accuracy", "ss_youtube": "accuracy", "scv2_gen": "f1", "psychexp": "macro_f1"}
-_PRETRAINING = "--task emoji --size small --epochs 1 --batch_size 256 --learning_rate 0.003 --dropout 0.2"
+_PRETRAINING = "--task emoji --size small --epochs 2 --batch_size 256 --learning_rate 0.003 --dropout 0.2"
 
 
 def run(bench: Bench) -> Iterator[Row]:

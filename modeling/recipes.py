@@ -40,9 +40,9 @@ RECIPES = {
     ),
     "ensemble": Recipe(
         epochs=20,
-        batch_size=64,
+        batch_size=128,
         learning_rate=1e-4,
-        embedding_boost=10,
+        embedding_boost=100,
         patience=5,
         vocabulary_size=17_000,
         max_tokens=16,

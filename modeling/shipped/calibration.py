@@ -18,10 +18,10 @@ from modeling.shipped.material import DISASTER, EMOJI, EMOTION, ENGLISH, FEELING
 from pipelines.inference.tasks import Task, logit_slices
 from pipelines.text.buffers import Array
 
-_DISASTER_THRESHOLD = 0.5
-_BALANCE = {CATEGORY: 0.3, EMOTION: 0.3, EMOJI: 0.6}
+_DISASTER_THRESHOLD = 0.45
+_BALANCE = {CATEGORY: 0.6, EMOTION: 0.2, EMOJI: 0.5}
 # The shares of the validation tweets that the two hidden tasks turn down.
-_EMOTIONS_UNCLEAR, _ENGLISH_DECLINED = 0.17, 0.002
+_NEUTRAL_UNCLEAR, _ENGLISH_DECLINED = 0.8, 0.002
 
 
 def calibrate(model: Model, corpus: Corpus) -> None:
@@ -38,7 +38,7 @@ def calibrate(model: Model, corpus: Corpus) -> None:
             replace(CATEGORY, only_if=DISASTER.name),
             replace(EMOTION, only_if=FEELING.name, otherwise="unclear"),
             EMOJI,
-            _turning_down(model, FEELING, held["emotion"], _EMOTIONS_UNCLEAR),
+            _turning_down(model, FEELING, held["sentiment"].query("feeling == 0"), _NEUTRAL_UNCLEAR),
             _turning_down(model, ENGLISH, english, _ENGLISH_DECLINED),
         ]
     )

@@ -43,7 +43,7 @@ def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Rep
         net=student.net,
         groups=parameter_groups(student.net, 2e-3, embedding_boost=2),
         curriculum=Curriculum([*lessons, _imitation(student, replies)], student.tasks),
-        validate=Validation(student, material.validation_sets(corpus, student.tasks), "loss"),
+        validate=Validation(student, material.validation_sets(corpus, student.tasks), "macro_f1"),
         epochs=EPOCHS,
         batch_size=512,
     )

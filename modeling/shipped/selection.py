@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_array, vstack
 from sklearn.linear_model import LogisticRegression
 
+from modeling.datasets.crisislex import CATEGORY
 from modeling.datasets.dataset import duplicate_keys
 from modeling.model import Model
 from modeling.shipped import material
@@ -38,18 +39,19 @@ def select(corpus: Corpus, student: Model) -> pd.DataFrame:
     linked = pool[
         pool.text.str.contains("http") & pool.source.isin(["timelines", "news-2022", "semeval2017-sentiment"])
     ]
-    crisis = frames["crisis"].sample(5000, random_state=0)
+    reports = material.with_label(frames["crisis"], CATEGORY)
     chosen = {
-        "labelled": pd.concat([keyword_sets, frames["emotion"], crisis]).text,
+        "labelled": pd.concat([keyword_sets, frames["emotion"], frames["crisis"]]).text,
         "emotional": pd.concat(
             [resembling(frames["emotion"], 45_000), _spliced(frames["emotion"], 9000, random)]
         ),
         "keywords": resembling(keyword_sets, 24_000),
         "alarming": draw(alarming, suspicion + 0.03, 22_000),
         "spliced": _spliced(keyword_sets, 18_000, random),
-        "crisis": corpus.crisis_topics.query("on_topic").text.sample(12_000, random_state=0),
+        "crisis": corpus.crisis_topics.query("on_topic").text.sample(24_000, random_state=0),
         "news": draw(linked, student.probabilities(linked)["disaster"] + 0.03, 14_000),
         "random": pool.text.sample(9000, random_state=0),
+        "spliced_crisis": _spliced(reports, 12_000, random),
     }
     rows = pd.concat(
         [pd.DataFrame({"text": texts, "kind": kind}) for kind, texts in chosen.items()], ignore_index=True
