@@ -40,6 +40,7 @@ _RATES = {
     "patience": (_COUNT, "epochs without a better validation score before a stage stops"),
     "batch_size": (_COUNT, "tweets in a step"),
     "learning_rate": (_SHARE, "Adam's rate"),
+    "decay": (_number(int, 0, 1), "1 warms the rate up and lets it fall to zero; 0 holds it"),
     "head_rate": (_SHARE, "Adam's rate while a transfer trains the head alone"),
     "embedding_boost": (_number(float, 0), "the embeddings' rate, as a multiple of the other layers'"),
     "vocabulary_size": (_number(int, 100), "the most words in a new vocabulary"),

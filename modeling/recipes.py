@@ -39,7 +39,7 @@ RECIPES = {
         epochs=3, batch_size=32, learning_rate=4e-5, patience=2, metric="macro_f1", balance=0
     ),
     "ensemble": Recipe(
-        epochs=20,
+        epochs=4,
         batch_size=128,
         learning_rate=1e-4,
         embedding_boost=100,
@@ -47,7 +47,6 @@ RECIPES = {
         vocabulary_size=17_000,
         max_tokens=16,
         balance=0,
-        decay=False,
         metric="accuracy",
     ),
 }

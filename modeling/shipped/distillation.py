@@ -17,15 +17,15 @@ from modeling.validation import Validation
 from pipelines.inference.tasks import Task, logit_slices
 
 _FEATURES = Task(name="features", labels=tuple(map(str, range(128))))
-EPOCHS = 10
-PER_EPOCH = {
+_EPOCHS = 12
+_PER_EPOCH = {
     "emoji": 35_000,
-    "pool_emoji": 20_000,
-    "emoji_2018": 8000,
+    "pool_emoji": 50_000,
+    "emoji_2018": 15_000,
     "language": 20_000,
     "everyday": 10_000,
     "crisis": 4000,
-    "kaggle": 1500,
+    "kaggle": 2000,
     "disaster_2020": 1500,
     "emotion": 1500,
     "sentiment": 3000,
@@ -37,14 +37,14 @@ PER_EPOCH = {
 def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Replies, folder: Path) -> Model:
     student.set_tasks([*student.tasks, _FEATURES])
     _, frames = pretraining.labelled_material(corpus, languages)
-    lessons = [material.lesson(student, rows, PER_EPOCH.get(name)) for name, rows in frames.items()]
+    lessons = [material.lesson(student, rows, _PER_EPOCH.get(name)) for name, rows in frames.items()]
     stage = Stage(
         name="distillation",
         net=student.net,
         groups=parameter_groups(student.net, 2e-3, embedding_boost=2),
         curriculum=Curriculum([*lessons, _imitation(student, replies)], student.tasks),
         validate=Validation(student, material.validation_sets(corpus, student.tasks), "macro_f1"),
-        epochs=EPOCHS,
+        epochs=_EPOCHS,
         batch_size=512,
     )
     train(student.net, [stage], folder, seed=0)
