@@ -18,7 +18,7 @@ from modeling.shipped.material import DISASTER, EMOJI, EMOTION, ENGLISH, FEELING
 from pipelines.inference.tasks import Task, logit_slices
 from pipelines.text.buffers import Array
 
-_DISASTER_THRESHOLD = 0.45
+_DISASTER_THRESHOLD = 0.46
 _BALANCE = {CATEGORY: 0.6, EMOTION: 0.2, EMOJI: 0.5}
 # The shares of the validation tweets that the two hidden tasks turn down.
 _NEUTRAL_UNCLEAR, _ENGLISH_DECLINED = 0.8, 0.002
