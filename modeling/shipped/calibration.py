@@ -19,9 +19,9 @@ from pipelines.inference.tasks import Task, logit_slices
 from pipelines.text.buffers import Array
 
 _DISASTER_THRESHOLD = 0.46
-_BALANCE = {CATEGORY: 0.6, EMOTION: 0.2, EMOJI: 0.5}
+_BALANCE = {CATEGORY: 0.6, EMOTION: 0.2, EMOJI: 0.35}
 # The shares of the validation tweets that the two hidden tasks turn down.
-_NEUTRAL_UNCLEAR, _ENGLISH_DECLINED = 0.8, 0.002
+_NEUTRAL_UNCLEAR, _ENGLISH_DECLINED = 0.8, 0.0035
 
 
 def calibrate(model: Model, corpus: Corpus) -> None:

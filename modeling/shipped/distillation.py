@@ -34,9 +34,14 @@ _PER_EPOCH = {
 }
 
 
-def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Replies, folder: Path) -> Model:
+def distil(
+    student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Replies, wary: bool, folder: Path
+) -> Model:
+    """A wary student also learns that the tweets of its emoji lessons tell of no disaster."""
     student.set_tasks([*student.tasks, _FEATURES])
     _, frames = pretraining.labelled_material(corpus, languages)
+    for name in ("emoji", "emoji_2018", "pool_emoji") if wary else ():
+        frames[name] = frames[name].assign(disaster=material.no_unless_alarming(frames[name]))
     lessons = [material.lesson(student, rows, _PER_EPOCH.get(name)) for name, rows in frames.items()]
     stage = Stage(
         name="distillation",
@@ -49,6 +54,14 @@ def distil(student: Model, corpus: Corpus, languages: pd.DataFrame, replies: Rep
     )
     train(student.net, [stage], folder, seed=0)
     return student
+
+
+@torch.no_grad()
+def average(first: Model, second: Model) -> Model:
+    """Students with the same start stay close enough for their mean weights to overfit less than either."""
+    for ours, theirs in zip(first.net.parameters(), second.net.parameters(), strict=True):
+        ours.lerp_(theirs, 0.5)
+    return first
 
 
 def _imitation(student: Model, replies: Replies) -> Lesson:

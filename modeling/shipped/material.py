@@ -49,14 +49,14 @@ def labelled(corpus: Corpus, split: str) -> dict[str, pd.DataFrame]:
         ),
         "emoji": part(corpus.emoji).rename(columns={"label": "emoji"}),
         "sentiment": sentiment,
-        "news": news.assign(disaster=_no_unless_alarming(news), feeling=0),
+        "news": news.assign(disaster=no_unless_alarming(news), feeling=0),
     }
 
 
 def everyday(corpus: Corpus, count: int) -> pd.DataFrame:
     """Tweets with no disaster word, which are taken to tell of none."""
     rows = corpus.pool[corpus.pool.source.isin(_EVERYDAY_SOURCES)].groupby("source").head(count // 4)
-    return rows[["text"]].assign(disaster=_no_unless_alarming(rows)).query("disaster == 0")
+    return rows[["text"]].assign(disaster=no_unless_alarming(rows)).query("disaster == 0")
 
 
 def twenty_emoji(corpus: Corpus) -> pd.DataFrame:
@@ -93,5 +93,5 @@ def with_label(rows: pd.DataFrame, task: Task) -> pd.DataFrame:
     return rows.assign(label=rows[task.name]).query(f"label != {NO_LABEL}")[["text", "label"]]
 
 
-def _no_unless_alarming(rows: pd.DataFrame) -> pd.Series:
+def no_unless_alarming(rows: pd.DataFrame) -> pd.Series:
     return rows.text.str.contains(DISASTER_WORDS).map({True: NO_LABEL, False: 0})

@@ -59,15 +59,20 @@ class Stages:
         first.logits[rows, columns] = (first.logits[rows, columns] + second.logits) / 2
         return first
 
-    def distilled(self) -> Model:
+    def distilled(self, name: str, wary: bool) -> Model:
         def distil(folder: Path) -> Model:
-            return distillation.distil(self.pretrained(), self.corpus, self.languages, self.replies(), folder)
+            return distillation.distil(
+                self.pretrained(), self.corpus, self.languages, self.replies(), wary, folder
+            )
 
-        return self._model("distilled", distil)
+        return self._model(name, distil)
 
     def finished_run(self) -> Run:
         """Calibration takes seconds, so it is done afresh."""
-        model, run = self.distilled(), Run(self.folder / "student")
+        model = distillation.average(
+            self.distilled("distilled", False), self.distilled("distilled_wary", True)
+        )
+        run = Run(self.folder / "student")
         calibrate(model, self.corpus)
         hashes = {name: fingerprint(rows) for name, rows in vars(self.corpus).items()}
         run.begin({"encoder": self.encoder}, hashes, overwrite=True)
