@@ -23,6 +23,8 @@ from pipelines.streaming.pubsub import Resource
 
 _LIVE_RATE = 1000
 _PATIENCE_SECONDS = 90
+# The emulator slows to a crawl under a long backlog.
+_PUBLISHED_AT_ONCE = 10_000
 
 
 @dataclass
@@ -89,9 +91,12 @@ def run(bench: Bench) -> Iterator[Row]:
         yield against_batch(f"{size:,} lines on standard input", stream)
     with emulator() as server:
         topic, subscription = server.channel()
-        Resource(topic).publish(messages(bench, size))
+        publisher, payloads = Resource(topic), messages(bench, size)
         with streaming(bench, subscription) as stream:
-            yield against_batch(f"A backlog of {size:,} messages", stream)
+            for sent in range(0, size, _PUBLISHED_AT_ONCE):
+                stream.wait_for(sent - _PUBLISHED_AT_ONCE)
+                publisher.publish(islice(payloads, _PUBLISHED_AT_ONCE))
+            yield against_batch(f"{size:,} Pub/Sub messages", stream)
 
         topic, subscription = server.channel()
         with streaming(bench, subscription) as stream:
