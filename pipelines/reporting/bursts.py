@@ -61,7 +61,7 @@ def usual_level(counts: NDArray[np.int64], traffic: NDArray[np.int64], day: int)
     # One more than was seen, because a level of zero would make any tweet a surprise.
     means = (days.sum(axis=1) + 1) / (~is_gap).sum(axis=1)
     filled = np.where(is_gap, means[:, None], days)
-    usual: NDArray[np.floating] = days + 1 / day
+    usual = np.asarray(days + 1 / day, np.float64)
     for place, today in enumerate(collected):
         week = collected[max(0, place - USUAL_DAYS) :][: USUAL_DAYS + 1]
         others = week[week != today]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -44,7 +44,7 @@ def as_strings(texts: Strings) -> pa.Array:
     if isinstance(texts, pa.Array | pa.ChunkedArray):
         strings = texts if texts.type == pa.string() else texts.cast(pa.string())
         return strings.combine_chunks() if isinstance(strings, pa.ChunkedArray) else strings
-    values = texts.tolist() if hasattr(texts, "tolist") else list(texts)
+    values: list[Any] = texts.tolist() if hasattr(texts, "tolist") else list(texts)
     try:
         return string_array(values)
     except (AttributeError, UnicodeEncodeError):
