@@ -36,10 +36,13 @@ def test_it_writes_the_page_and_nothing_else(folder, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_ctrl_c_in_a_query_is_an_interruption(folder):
+def test_ctrl_c_in_a_query_is_an_interruption(folder, request):
+    # A shell starts background jobs with SIGINT ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     with pytest.raises(KeyboardInterrupt), open_feed(open_output(folder)) as feed:
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        # Seconds of work. DuckDB sometimes looks for signals only when a query has ended.
+        # Seconds of work.
         feed.rows("SELECT max(hash(range)) FROM range(3000000000)")
 
 
