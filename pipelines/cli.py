@@ -3,6 +3,8 @@
 import argparse
 import atexit
 import gc
+import io
+import logging
 import math
 import os
 import signal
@@ -105,6 +107,11 @@ def run(main: Callable[[], None]) -> NoReturn:
     # Importing Beam makes many objects that live to the end. Collecting among them costs half a second.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Without the gcp extra, Beam warns on import about BigQuery, which no command uses.
+    logging.getLogger().addFilter(lambda record: "apitools not found" not in str(record.msg))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results hold emoji, which other encodings lack.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         main()
         sys.stdout.flush()

@@ -41,3 +41,8 @@ def test_starts_without_beam_or_pandas(spawn):
 def test_failures_have_their_exit_status(spawn, flags, status):
     job = spawn("pipelines.label_text", *flags).finish(status)
     assert (job.out, job.err[:7]) == ("", "error: ")
+
+
+def test_prints_emoji_whatever_the_locale(spawn):
+    shown = spawn("pipelines.label_text", "this album is fire", env={"PYTHONIOENCODING": "cp1252"}).finish()
+    assert "🔥" in shown.out
