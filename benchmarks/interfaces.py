@@ -22,7 +22,7 @@ def run(bench: Bench) -> Iterator[Row]:
     yield from _new_process()
     yield from _label_batch(bench)
     for size in (1, 1000, bench.size(1_000_000)):
-        yield Row(f"`LabelTweets`, {_tweets(size)}", _speed(_label_dicts(texts(bench, size)), size))
+        yield Row(f"`LabelTweets`, {_tweets(size)}", _speed(_label_dicts(bench, size), size))
 
 
 def _labeler(bench: Bench) -> Iterator[Row]:
@@ -77,14 +77,13 @@ def _label_batch(bench: Bench) -> Iterator[Row]:
     yield Row(f"`label_batch`, {files:,} files of 20 usual texts", _speed(wall, files * 20))
 
 
-def _label_dicts(tweets: list[str]) -> float:
+def _label_dicts(bench: Bench, size: int) -> float:
     """In a pipeline of the user's, which has one thread on this runner. Beam is already imported."""
     start = time.perf_counter()
     with beam.Pipeline(FnApiRunner()) as pipeline:
-        dicts = (
-            pipeline | beam.Create([tweets]) | beam.FlatMap(lambda all_: ({"text": text} for text in all_))
-        )
-        _ = dicts | LabelTweets()
+        # The texts are read inside the pipeline, since Beam would pickle and compress a list of them.
+        read = beam.FlatMap(lambda count: ({"text": text} for text in texts(bench, count)))
+        _ = pipeline | beam.Create([size]) | read | LabelTweets()
     return time.perf_counter() - start
 
 
