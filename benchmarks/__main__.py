@@ -24,7 +24,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--data_dir", type=Path, required=True, help="the folder with the public data sets")
     parser.add_argument(
-        "--only", metavar="SUITE,...", help=f"some of {', '.join(names)}; memory runs only when it is named"
+        "--only",
+        metavar="SUITE,...",
+        help=f"some of {', '.join(names)}; memory, stream_memory and transfer run only when named",
     )
     parser.add_argument("--scale", type=float, default=1.0, metavar="F", help="multiplies the large sizes")
     parser.add_argument(

@@ -1,7 +1,5 @@
 """Accuracy against speed."""
 
-import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +11,6 @@ from matplotlib.ticker import EngFormatter, NullLocator
 from benchmarks.baselines.runs import fasttext_rate, hugging_face_speed
 from benchmarks.harness import ROOT, Bench, Row
 from benchmarks.product import labeler_rate
-from pipelines.errors import TweetsiftError
 from pipelines.inference.bundle import load_bundle
 
 _PANELS = (
@@ -40,7 +37,7 @@ def run(bench: Bench) -> Iterator[Row]:
     points = [
         Point("RoBERTa-base", hugging_face_speed(bench).per_cpu_second, _ROBERTA_SCORES),
         Point("fastText", fasttext_rate(bench, size, "usual"), _FASTTEXT_SCORES),
-        Point("tweetsift", labeler_rate(bench, size, "usual"), _our_scores(bench), "#c2410c"),
+        Point("tweetsift", labeler_rate(bench, size, "usual"), _our_scores(), "#c2410c"),
     ]
     for point in points:
         scores = ", ".join(
@@ -53,21 +50,10 @@ def run(bench: Bench) -> Iterator[Row]:
     print(f"The picture is in {path}", file=sys.stderr)
 
 
-def _our_scores(bench: Bench) -> tuple[float, ...]:
-    """Test scores, like the baselines'. A bundle that records none is scored now."""
-    if recorded := load_bundle("default").description["scores"].get("test"):
-        return tuple(recorded[task][metric] for task, metric, _ in _PANELS)
-    return tuple(_evaluate(bench, task, metric) for task, metric, _ in _PANELS)
-
-
-def _evaluate(bench: Bench, task: str, metric: str) -> float:
-    flags = ["--model", "default", "--task", task, "--data_dir", str(bench.data_dir), "--json"]
-    result = subprocess.run(
-        [sys.executable, "-m", "modeling.evaluate", *flags], cwd=ROOT, stdout=subprocess.PIPE
-    )
-    if result.returncode:
-        raise TweetsiftError(f"modeling.evaluate failed for {task}.")
-    return float(json.loads(result.stdout)["scores"][metric]["value"])
+def _our_scores() -> tuple[float, ...]:
+    """Test scores, like the baselines'. The shipped bundle records its own."""
+    recorded = load_bundle("default").description["scores"]["test"]
+    return tuple(recorded[task][metric] for task, metric, _ in _PANELS)
 
 
 def draw(points: list[Point], path: Path) -> None:

@@ -37,11 +37,16 @@ _THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _TWEETS_AT_ONCE = 16_384
 
 
+def scored_tasks(bundle: Bundle) -> dict[str, Task]:
+    """Those whose answers show in the output."""
+    return {task.name: task for task in bundle.tasks if task.declines or not task.hidden}
+
+
 class Scorecard:
     """Scores are in percent, but for the calibration error. A declined tweet counts as an error."""
 
     def __init__(self, bundle: Bundle, task: str) -> None:
-        tasks = {task.name: task for task in bundle.tasks if task.declines or not task.hidden}
+        tasks = scored_tasks(bundle)
         if task not in tasks:
             raise UsageError(f"the bundle has no task {task}. It has: {', '.join(tasks)}.")
         self.task = tasks[task]

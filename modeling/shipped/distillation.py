@@ -1,4 +1,4 @@
-"""Teaches the pretrained student what the teacher knows."""
+"""Teaches the pretrained student what the teachers know."""
 
 from pathlib import Path
 

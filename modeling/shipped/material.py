@@ -14,7 +14,7 @@ EMOTION = Task(name="emotion", labels=("anger", "joy", "optimism", "sadness"))
 FEELING = Task(name="feeling", hidden=True)
 """Whether the tweet shows any emotion."""
 TAUGHT = [DISASTER, CATEGORY, EMOTION, FEELING]
-"""What the teacher knows."""
+"""What the first teacher knows."""
 EMOJI = Task(name="emoji", labels=(*"❤😍😂💕🔥😊😎✨💙😘📷", "🇺🇸", *"☀💜😉💯😁🎄📸😜"))
 ENGLISH = Task(name="english", hidden=True, declines="not_english")
 

@@ -51,6 +51,7 @@ class Stages:
             "emotion_teacher", lambda at: train_emotion_teacher(self.corpus, _EMOTION_ENCODER, at)
         )
 
+    @cached_property
     def replies(self) -> answers.Replies:
         """On the tweets that were chosen for their emotion, that task's logits are both teachers' mean."""
         first = answers.ask(self.teacher(), self.chosen, self.folder / "answers")
@@ -62,7 +63,7 @@ class Stages:
     def distilled(self, name: str, wary: bool) -> Model:
         def distil(folder: Path) -> Model:
             return distillation.distil(
-                self.pretrained(), self.corpus, self.languages, self.replies(), wary, folder
+                self.pretrained(), self.corpus, self.languages, self.replies, wary, folder
             )
 
         return self._model(name, distil)
