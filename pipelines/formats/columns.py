@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import repeat
+from operator import attrgetter, is_
 from typing import Any, Protocol
 
 import msgspec
@@ -32,7 +33,7 @@ def scalar(value: Any) -> str | None:
         [value] = value.values()
     if value is None or isinstance(value, str):
         return value
-    return None if isinstance(value, dict | list) else as_json(value)
+    return None if isinstance(value, dict | list | msgspec.Struct) else as_json(value)
 
 
 def anything(value: Any) -> str | None:
@@ -109,6 +110,36 @@ class ObjectColumns:
             objects = [value if type(value) is dict else _EMPTY for value in values]
             self._inner[name, indexed] = ObjectColumns(objects) if any(objects) else None
         return self._inner[name, indexed]
+
+
+class StructColumns:
+    """Of structs of one type, whose fields are named exactly as the paths are."""
+
+    def __init__(self, structs: Sequence[msgspec.Struct]) -> None:
+        self._structs = structs
+        self._inner: dict[str, StructColumns | None] = {}
+
+    def strings(self, path: str, convert: Conversion) -> pa.Array | None:
+        outer, _, name = path.rpartition(".")
+        columns = self.under(outer) if outer else self
+        return _convert_all(values, convert) if columns and (values := columns._values(name)) else None
+
+    def under(self, path: str) -> "StructColumns | None":
+        first, dot, rest = path.partition(".")
+        if first not in self._inner:
+            values = self._values(first)
+            self._inner[first] = None
+            if isinstance(some := next(filter(None, values), None), msgspec.Struct):
+                blank = type(some)()
+                self._inner[first] = StructColumns([value or blank for value in values])
+        inner = self._inner[first]
+        return inner.under(rest) if inner and dot else inner
+
+    def _values(self, name: str) -> list[Any]:
+        if name not in self._structs[0].__struct_fields__:
+            return []
+        values = list(map(attrgetter(name), self._structs))
+        return [] if all(map(is_, values, repeat(None))) else values
 
 
 def _by_index(value: Any) -> Any:

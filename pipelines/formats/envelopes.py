@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from operator import setitem
 from typing import Any
 
 from pipelines.formats.columns import plain
 from pipelines.formats.dialects import Dialect, dialect_name
 from pipelines.formats.options import ReadOptions
+from pipelines.formats.references import join_includes, link_original
 
 Object = dict[str, Any]
 
@@ -71,7 +73,7 @@ def _opener(keys: tuple[str, ...]) -> Callable[[Object], list[Any] | None] | Non
     if "_type" in keys:
         return lambda record: [] if record["_type"] in _SNSCRAPE_NOTICES else None
     if "referenced_tweets" in keys and "retweeted_status" not in keys:
-        return _link_original
+        return lambda record: link_original(record, {}, _field, setitem)
     if "users" in keys and _INCLUDES.issuperset(keys):
         # Some tools write a page's includes on a line of their own. Those tweets are only referred to.
         return None
@@ -106,30 +108,14 @@ def _open_wrapper(record: Object, key: str) -> list[Any] | None:
     else:
         return None
     if type(includes := record.get("includes")) is dict:
-        _join_includes(items, includes)
+        users, originals = (includes.get(name) for name in ("users", "tweets"))
+        join_includes(items, _as_list(users), _as_list(originals), _field, setitem)
     return items
 
 
-def _join_includes(tweets: list[Any], includes: Object) -> None:
-    """API v2 keeps a page's authors and referenced tweets beside the tweets, which name them by id."""
-    users, originals = _by_id(includes.get("users")), _by_id(includes.get("tweets"))
-    for tweet in (*originals.values(), *tweets):
-        if type(tweet) is dict and (author := users.get(str(tweet.get("author_id")))):
-            tweet["author"] = author
-    for tweet in tweets:
-        if type(tweet) is dict and "referenced_tweets" in tweet:
-            _link_original(tweet, originals)
+def _field(value: Any, name: str) -> Any:
+    return value.get(name) if type(value) is dict else None
 
 
-def _link_original(tweet: Object, originals: dict[str, Object] | None = None) -> None:
-    references = tweet["referenced_tweets"]
-    if type(references) is list:
-        for reference in references:
-            if type(reference) is dict and reference.get("type") == "retweeted":
-                tweet["retweeted_status"] = (originals or {}).get(str(reference.get("id")), reference)
-
-
-def _by_id(objects: Any) -> dict[str, Object]:
-    if type(objects) is not list:
-        return {}
-    return {str(item["id"]): item for item in objects if type(item) is dict and "id" in item}
+def _as_list(value: Any) -> list[Any]:
+    return value if type(value) is list else []

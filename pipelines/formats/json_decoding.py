@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Any, Required, TypedDict
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -21,85 +21,25 @@ class BrokenJsonError(Exception):
     """Its message is the reason for the reject."""
 
 
-class _User(TypedDict, total=False):
-    id: Any
-    screen_name: Any
-    username: Any
-    location: Any
-
-
-class _LongText(TypedDict, total=False):
-    text: Any
-    full_text: Any
-
-
-class _Tweet(TypedDict, total=False):
-    id: Required[Any]
-    id_str: Any
-    type: Any
-    text: Any
-    full_text: Any
-    extended_tweet: _LongText | None
-    note_tweet: _LongText | None
-    created_at: Any
-    lang: Any
-    user: _User
-    author_id: Any
-    author: _User
-    retweeted_status: "_Tweet | None"
-    referenced_tweets: "list[_Tweet] | None"
-
-
-class _Includes(TypedDict, total=False):
-    users: list[_User]
-    tweets: list[_Tweet]
-
-
-class _ApiRecord(_Tweet, total=False):
-    """What is read of API v1.1 and v2. Skipping the other nine tenths is faster than building them."""
-
-    id: Any  # type: ignore[misc]
-    data: list[_Tweet] | _Tweet
-    includes: _Includes
-
-
-_WORTH_SKIPPING = 700
 _WORD = 64
 _SQUARE_BIT = ord("[") ^ ord("{")
-_decode_all = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
-_decode_api = msgspec.json.Decoder(_ApiRecord, float_hook=msgspec.Raw).decode
+_decode = msgspec.json.Decoder(float_hook=msgspec.Raw).decode
 _LONE_SURROGATE = rb"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f][0-9a-f]{2})"
 _NOT_A_NUMBER = STRING + rb'|".*|(-?Infinity|NaN)'
 
 
-def decode(record: bytes | memoryview, whole: bool) -> Any:
-    """Unless asked for the `whole` record, leaves out of API objects what no dialect reads."""
+def decode(record: bytes | memoryview) -> Any:
     try:
-        if not whole and len(record) > _WORTH_SKIPPING:
-            try:
-                value = _decode_api(record)
-                if _is_api(value):
-                    return value
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                pass
         try:
-            return _decode_all(record)
+            return _decode(record)
         except msgspec.DecodeError:
-            return _decode_all(_mend(bytes(record)))
+            return _decode(_mend(bytes(record)))
     except msgspec.DecodeError as error:
         raise BrokenJsonError(f"not valid JSON ({error})") from None
     except UnicodeDecodeError:
         raise BrokenJsonError(NOT_UTF8) from None
     except RecursionError:
         raise BrokenJsonError(TOO_DEEP) from None
-
-
-def _is_api(record: _ApiRecord) -> bool:
-    if "id_str" in record:
-        return "user" in record and "created_at" in record and ("text" in record or "full_text" in record)
-    if "data" in record:
-        return "includes" in record and "text" not in record
-    return "author_id" in record and "author" in record and "created_at" in record and "text" in record
 
 
 def _mend(record: bytes) -> bytes:

@@ -1,18 +1,20 @@
-"""Turns JSON records into tweets: flat ones through Arrow's reader, the others through the decoder."""
+"""Turns JSON records into tweets: flat ones through Arrow, API objects in part, and the others whole."""
 
 import gc
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import pairwise
+from itertools import chain
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from pipelines.formats.api_records import WORTH_SKIPPING, api_tweets
 from pipelines.formats.carried import Carried
-from pipelines.formats.columns import Columns, ObjectColumns, TableColumns, anything, as_json
+from pipelines.formats.columns import Columns, ObjectColumns, StructColumns, TableColumns, anything, as_json
 from pipelines.formats.dialects import DIALECTS
 from pipelines.formats.envelopes import Object, unwrap, unwrap_for_paths
 from pipelines.formats.framing import Indices, joined, offsets_of, take
@@ -21,6 +23,7 @@ from pipelines.formats.tally import Payload, Tally
 
 BLANK = r"^\s*$"
 _ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), bool: pa.bool_()}
+_decode_flat = msgspec.json.Decoder(dict[str, str | int | bool | None]).decode
 
 
 def read_json(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> None:
@@ -36,9 +39,17 @@ def read_json(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> 
         _add(tally, rows[whole], columns, "default", kept)
         others = np.flatnonzero(~looks_whole)
         rows, records = rows[others], take(records, others)
-    if len(rows):
-        with _collector_paused():
-            _read_objects(tally, rows, records, kept)
+    if not len(rows):
+        return
+    deep = too_deep(records)
+    for row in rows[deep].tolist():
+        tally.reject(row, TOO_DEEP)
+    data, offsets = memoryview(records.buffers()[2]), offsets_of(records)
+    spans = np.delete(np.column_stack([rows, offsets[:-1], offsets[1:]]), deep, axis=0)
+    with _collector_paused():
+        if not tally.options.paths():
+            spans = _read_api(tally, data, spans)
+        _read_objects(tally, data, spans, kept)
 
 
 @contextmanager
@@ -55,8 +66,8 @@ def _collector_paused() -> Iterator[None]:
 
 def _read_flat(records: pa.Array) -> pa.Table | None:
     """Succeeds if no record has more than the first one's keys and types, none of them nested."""
-    with suppress(BrokenJsonError, pa.ArrowInvalid, IndexError, KeyError):
-        first = decode(records[0].as_py(), whole=True)
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, pa.ArrowInvalid, IndexError):
+        first = _decode_flat(records[0].as_buffer())
         if unwrap(first) != [("default", first)] or "_type" in first or "kind" in first:
             return None
         schema = pa.schema((key, _ARROW_TYPES[type(value)]) for key, value in first.items())
@@ -72,17 +83,27 @@ def _read_flat(records: pa.Array) -> pa.Table | None:
     return None
 
 
-def _read_objects(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> None:
+def _read_api(tally: Tally, data: memoryview, spans: Indices) -> Indices:
+    """A span is a record's row, start and end. Returns those of the records that are left."""
+    rows, starts, ends = spans.T
+    found = [
+        api_tweets(data[start:end]) if end - start > WORTH_SKIPPING else []
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+    ]
+    counts = np.fromiter(map(len, found), np.int64)
+    if tweets := list(chain.from_iterable(found)):
+        tally.records += len(tweets) - int(np.count_nonzero(counts))
+        _add(tally, rows.repeat(counts), StructColumns(tweets), "default", ())
+    return spans.compress(counts == 0, axis=0)
+
+
+def _read_objects(tally: Tally, data: memoryview, spans: Indices, kept: Carried) -> None:
     has_paths = bool(tally.options.paths())
-    deep = set(rows[too_deep(records)].tolist())
     groups: dict[str, tuple[list[int], list[Object]]] = defaultdict(lambda: ([], []))
     unwrapped = set()
-    data, offsets = memoryview(records.buffers()[2]), offsets_of(records).tolist()
-    for row, (start, end) in zip(rows.tolist(), pairwise(offsets), strict=True):
+    for row, start, end in spans.tolist():
         try:
-            if row in deep:
-                raise BrokenJsonError(TOO_DEEP)
-            value = decode(data[start:end], whole=has_paths)
+            value = decode(data[start:end])
         except BrokenJsonError as error:
             tally.reject(row, str(error))
             if str(error) == NOT_UTF8:

@@ -95,6 +95,8 @@ def parse_times(
         return pc.assume_timezone(local, "UTC" if zone is UTC else options.timezone).cast(TIMESTAMP)
 
     for pattern, read in (_MACHINE_FORMS | ({} if time_format else {_ISO + "$": read_local})).items():
+        if unread.null_count == len(unread):
+            break
         matches = pc.match_substring_regex(unread, pattern)
         if matches.true_count:
             with suppress(pa.ArrowInvalid):

@@ -1,8 +1,9 @@
 import json
+import random
 
 import pytest
 
-from pipelines.formats.json_decoding import decode
+from pipelines.formats.api_records import api_tweets
 
 ONE, TWO = {"id": "1", "text": "Snow"}, {"id": "2", "text": "Dry"}
 FIELDS = ["id", "text", "author", "location", "lang", "is_retweet"]
@@ -98,9 +99,32 @@ def test_skipping_unread_fields_changes_no_tweet(read, read_content, request):
         records = [
             json.loads(line) | {"unread": "x" * 1000} for line in (cases / name).read_text().splitlines()[:2]
         ]
-        assert "unread" not in decode(json.dumps(records[0]).encode(), whole=False)
+        assert api_tweets(json.dumps(records[0]).encode())
         skipping = read_content(lines(*records)).tweets
         assert skipping == read_content(lines(*records), keep=("unread",)).tweets.drop_columns("unread")
+
+
+def spoil(value, chance):
+    """Drops some fields and items, and gives others a value of another kind."""
+    if chance.random() < 0.01:
+        return chance.choice([None, "", 7, 1.5, True, [], {}, [None]])
+    if isinstance(value, dict):
+        return {key: spoil(item, chance) for key, item in value.items() if chance.random() > 0.02}
+    return [spoil(item, chance) for item in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize(
+    "name", ["01_v1_stream_extended", "04_v2_pages", "05_v2_flattened", "06_v2_filtered_stream"]
+)
+def test_spoiled_api_objects_read_alike_in_part_and_whole(read_content, request, name):
+    chance = random.Random(0)
+    saved = (request.path.parent / f"cases/{name}.jsonl").read_text().splitlines()
+    records = [spoil(json.loads(line), chance) for line in saved * 150 if line.endswith("}")]
+    records = [record | {"unread": "x" * 1000} for record in records if isinstance(record, dict)]
+    assert 20 < sum(bool(api_tweets(json.dumps(record).encode())) for record in records) < len(records)
+    in_part, whole = (read_content(lines(ONE, *records), keep=keep) for keep in [(), ("absent",)])
+    assert in_part.tweets.to_pylist() == whole.tweets.drop_columns("absent").to_pylist()
+    assert (in_part.rejects, in_part.counts) == (whole.rejects, whole.counts)
 
 
 def test_numbers_stay_as_written(read_content):
