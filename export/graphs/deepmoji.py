@@ -19,11 +19,10 @@ def deepmoji_graph(net: DeepMoji) -> bytes:
     # The head is linear, so it can score each token: attention then pools a few logits, not the wide states.
     readout = np.concatenate([as_array(net.attention.weight), as_array(net.head.weight)])
     size = 4 * net.config.lstm_size
-    recurrent = graph("DequantizeLinear", graph("Concat", second, first, axis=2), *_HIDDEN.inputs)
     read = graph(
         "Add",
-        graph("MatMul", recurrent, readout[:, :size].T),
-        graph("MatMul", graph("DequantizeLinear", embedded, *scale.inputs), readout[:, size:].T),
+        graph.linear(graph("Concat", second, first, axis=2), _HIDDEN, readout[:, :size]),
+        graph.linear(embedded, scale, readout[:, size:]),
     )
     scores, logits = graph.many(
         2, "Split", graph("Transpose", read, perm=[1, 0, 2]), [1, len(readout) - 1], axis=2
