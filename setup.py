@@ -39,7 +39,7 @@ EXTRAS = {
 
 setup(
     name="tweetsift",
-    version="0.1.0",
+    version="0.2.0",
     description="Label tweets: is it a real disaster, what emotion does it carry, which emoji fits?",
     author="the tweetsift authors",
     license_expression="MIT",

@@ -87,9 +87,10 @@ def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Da
     splits = folds(tweets, len(model.net.encoders), options.seed)
     stages = []
     for number, (member, (taught, held)) in enumerate(zip(model.net.encoders, splits, strict=True), 1):
-        # Half of each epoch hides location and keyword, which real feeds lack.
-        views = [_lesson(model, task, rows) for rows in (taught, taught[["text", "label"]])]
-        curriculum = Curriculum([replace(view, per_epoch=len(taught) // 2) for view in views], [task])
+        # A quarter of the tweets come without location and keyword, as those of real feeds do.
+        bare = np.random.default_rng([options.seed, number]).random(len(taught)) < 0.25
+        shown = pd.concat([taught[~bare], taught.loc[bare, ["text", "label"]]])
+        curriculum = Curriculum([_lesson(model, task, shown)], [task])
         validate = Validation(model, [(task.name, task, held)], recipe.metric)
         groups = parameter_groups(member, recipe.learning_rate, embedding_boost=recipe.embedding_boost)
         stages.append(_stage(f"fold {number}", member, groups, curriculum, validate, recipe))

@@ -28,7 +28,7 @@ from pipelines.text.preprocessor import Preprocessor, TextSettings
 from pipelines.text.ragged import Ragged
 from pipelines.text.texts import Texts
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT = Path(__file__).with_name("default")
 NETS: dict[str, tuple[Any, Any]] = {
     "compact": (Compact, CompactConfig),

@@ -8,7 +8,7 @@ from modeling.model import Model, build_net
 from modeling.nets.deepmoji import SMALL
 from modeling.nets.pretrained import Pretrained
 from modeling.options import TrainOptions
-from modeling.vocabulary import count_words, lemma_vocabulary, piece_vocabulary
+from modeling.vocabulary import count_words, piece_vocabulary
 from pipelines.inference.tasks import Task
 from pipelines.text.preprocessor import Preprocessor, TextSettings
 
@@ -39,10 +39,10 @@ RECIPES = {
         epochs=3, batch_size=32, learning_rate=4e-5, patience=2, metric="macro_f1", balance=0
     ),
     "ensemble": Recipe(
-        epochs=4,
+        epochs=3,
         batch_size=128,
         learning_rate=1e-4,
-        embedding_boost=100,
+        embedding_boost=60,
         patience=5,
         vocabulary_size=17_000,
         max_tokens=16,
@@ -73,10 +73,13 @@ def new_model(
             net, tasks, Preprocessor(TextSettings(scheme="subwords", max_tokens=recipe.max_tokens), tokenizer)
         )
     if kind == "ensemble":
+        from modeling.lemmas import lemma_vocabulary  # NLTK is slow to import
+
+        # "California" as an author's home does not mean what it means in a tweet.
         settings = TextSettings(
-            scheme="lemmas", max_tokens=recipe.max_tokens, context=("location", "keyword")
+            scheme="lemmas", max_tokens=recipe.max_tokens, context=("location", "keyword"), context_prefix=":"
         )
-        vocabulary = lemma_vocabulary(count_words(tweets, settings), recipe.vocabulary_size, options.data_dir)
+        vocabulary = lemma_vocabulary(tweets, settings, recipe.vocabulary_size, options.data_dir)
         sizes = {"positions": recipe.max_tokens}
     else:
         settings = TextSettings(scheme="pieces", max_tokens=recipe.max_tokens)

@@ -11,7 +11,7 @@ from pipelines.errors import TweetsiftError
 from pipelines.inference.tasks import Task
 from pipelines.text.preprocessor import Preprocessor, TextSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DEFAULT = Path(__file__).with_name("default")
 DESCRIPTION, GRAPH, VOCABULARY = FILES = ("bundle.json", "model.onnx", "vocabulary.json")
 

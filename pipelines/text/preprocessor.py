@@ -41,6 +41,8 @@ class TextSettings:
     max_tokens: int = 64
     context: tuple[str, ...] = ()
     """Columns whose words follow the text's, where the input has them."""
+    context_prefix: str = ""
+    """Those words have entries of their own in the vocabulary, which start with this. Others are dropped."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
@@ -60,7 +62,7 @@ class Preprocessor:
         tokens = self._look_up(self.words(texts))
         if context := self.context(columns):
             # The text gives way to the context, but always keeps one token.
-            suffix = self._look_up(self.words(context)).cut((limit - 1) * (tokens.lengths > 0))
+            suffix = self._look_up_context(self.words(context)).cut((limit - 1) * (tokens.lengths > 0))
             tokens = tokens.cut(limit - suffix.lengths).followed_by(suffix)
         if self.settings.scheme == "lemmas":
             tokens = _unknown_if_emptied(tokens, texts)
@@ -87,11 +89,15 @@ class Preprocessor:
         content = [[i] if _CONTENT_WORD.fullmatch(word) else [] for i, word in enumerate(words.distinct)]
         return Words(words.distinct, words.rows.expand(Ragged.from_rows(content)))
 
-    def _look_up(self, words: Words) -> Ragged:
-        unknown = RESERVED[UNKNOWN]
-        ids = np.fromiter(map(self.vocabulary.get, words.distinct, repeat(unknown)), np.int32)
+    def _look_up_context(self, words: Words) -> Ragged:
+        if prefix := self.settings.context_prefix:
+            return self._look_up(Words([prefix + word for word in words.distinct], words.rows), DROPPED)
+        return self._look_up(words)
+
+    def _look_up(self, words: Words, missing: int = RESERVED[UNKNOWN]) -> Ragged:
+        ids = np.fromiter(map(self.vocabulary.get, words.distinct, repeat(missing)), np.int32)
         starts, lengths = np.arange(len(ids)), (ids != DROPPED).astype(np.int64)
-        (rare,) = (ids == unknown).nonzero()
+        (rare,) = (ids == RESERVED[UNKNOWN]).nonzero()
         if self.settings.scheme == "pieces" and len(rare):
             pieces = self._pieces([words.distinct[index] for index in rare.tolist()])
             starts[rare], lengths[rare] = len(ids) + pieces.offsets[:-1], pieces.lengths

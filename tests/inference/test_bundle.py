@@ -40,7 +40,7 @@ def test_a_missing_file_is_named(copy, name):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"tasks": []}, "damaged"), ({"format_version": 2}, "later release")]
+    ("change", "message"), [({"tasks": []}, "damaged"), ({"format_version": 99}, "later release")]
 )
 def test_a_changed_description_is_refused(copy, change, message):
     (copy / "bundle.json").write_text(json.dumps(load_bundle(copy).description | change))

@@ -94,6 +94,13 @@ def test_the_text_is_cut_to_make_room_for_location_and_keyword():
     assert found == [["smoke", "smoke", "ollerby", "wild", "fire"], ["smoke"] * 5, []]
 
 
+def test_context_words_can_have_ids_of_their_own():
+    columns = {"keyword": ["fire", "smoke"], "location": ["Ollerby", None]}
+    options = {"scheme": "lemmas", "context": ("location", "keyword"), "context_prefix": ":"}
+    found = read(["fire Ollerby", "smoke"], ["smoke", "fire", ":fire"], columns, **options)
+    assert found == [["fire", "[UNK]", ":fire"], ["smoke"]]
+
+
 @pytest.mark.parametrize(
     "texts",
     [
