@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Conversion = Callable[[Any], str | None]
-NO_STRING = pa.scalar(None, pa.string())
+NO_STRING = pa.nulls(1, pa.string())[0]  # pa.scalar would import pandas
 _EMPTY: dict[str, Any] = {}
 
 

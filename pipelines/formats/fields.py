@@ -12,7 +12,6 @@ from pipelines.formats.dialects import Dialect, Paths
 from pipelines.formats.options import TWEET_ID, ReadOptions
 from pipelines.formats.times import NO_INTACT_ID, parse_times, times_from_ids
 
-_EMPTY = pa.scalar("", pa.string())
 _GUARDED_CELL = r"^'(\s*[=+\-@＝＋－＠]|[\t\r']|\s*\d+\s*$)"
 
 
@@ -136,7 +135,7 @@ def _where(condition: pa.Array, strings: pa.Array) -> pa.Array:
 
 
 def _unless_empty(strings: pa.Array) -> pa.Array:
-    filled = pc.not_equal(strings, _EMPTY)
+    filled = pc.not_equal(strings, "")
     return _where(filled, strings) if filled.false_count else strings
 
 

@@ -17,7 +17,7 @@ from pipelines.output.schema import task_names
 
 # DuckDB spills to disk past its limit, which leaves room for Python and for what it does not count.
 _SETTINGS: dict[str, Any] = {
-    "memory_limit": "560MB",
+    "memory_limit": "640MB",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "enable_external_file_cache": False,
@@ -81,11 +81,12 @@ def open_feed(output: Output) -> Iterator[Feed]:
                 SET home_directory = {_literal(scratch)};
                 SET TimeZone = 'UTC';
                 SET enable_progress_bar = false;
+                SET disable_parquet_prefetching = true;
                 SET threads = least(current_setting('threads'), {_MOST_THREADS});
             """)
             _create_stored(db, output, scratch)
             tasks = _find_tasks(db)
-            _create_tweets(db, tasks)
+            _create_tweets(db, tasks, "message_id" if output.is_stream else "source_position")
             yield Feed(db, output, tasks)
         except duckdb.Error as error:
             cause = str(error).splitlines()[0]
@@ -144,7 +145,7 @@ def _find_tasks(db: duckdb.DuckDBPyConnection) -> list[Task]:
     return [Task(name, is_yes_no=schema.field(name).type == "bool") for name in task_names(schema)]
 
 
-def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task]) -> None:
+def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task], origin: str) -> None:
     db.execute(rf"""
         CREATE MACRO seconds_of(time) AS
             CASE WHEN epoch_us(time) BETWEEN {_EARLIEST}000000 AND {_LATEST}000000
@@ -154,16 +155,21 @@ def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task]) -> None:
 
         -- Cut at 140 characters, or ending in an ellipsis and perhaps a link to the rest.
         CREATE MACRO is_cut_off(text, is_retweet) AS CASE
+            WHEN NOT is_retweet AND strlen(text) < 100 THEN false
+            WHEN suffix(text, '…') THEN true
             WHEN contains(text, '…') OR contains(text, '...')
-            THEN (is_retweet OR strlen(text) >= 100)
-                AND regexp_matches(text, '(…|\.\.\.)\s*(https?://\S+\s*)?$')
+            THEN regexp_matches(text, '(…|\.\.\.)\s*(https?://\S+\s*)?$')
             WHEN is_retweet AND strlen(text) >= 140 THEN length(text) = 140
             ELSE false END;
 
+        -- What clings to either end is matched too, and ruled out later: a capturing group is twice as slow.
+        CREATE MACRO tags_of(text) AS CASE WHEN contains(text, '#')
+            THEN list_distinct(regexp_extract_all(text, '[\w/&]?#[\pL\pN\pM_]+…?')) END;
+
         CREATE VIEW tweets AS SELECT
-            id, text, author, location, is_retweet, duplicate_key, unlabeled, model,
+            id, text, created_at, author, location, is_retweet, duplicate_key, unlabeled, model,
+            hash(duplicate_key, {origin}) AS row_key,
             seconds_of(created_at) AS seconds,
-            is_cut_off(text, is_retweet) AS is_cut,
             {"disaster, disaster_prob" if DISASTER in tasks else "false AS disaster, 0.0 AS disaster_prob"},
             {"category" if CATEGORY in tasks else "NULL::VARCHAR AS category"}
         FROM stored;

@@ -61,7 +61,6 @@ def examine(feed: Feed) -> Findings:
         words = telling_words([story.text for story in told], elsewhere, others, limit=8)
         events.append(Event(burst, words, in_reading_order(told)[:20]))
     listed = [*(story for event in events for story in event.stories), *(stories[key] for key in best)]
-    focus = "disaster" if counts.disasters else "true"
     periods = Periods.at_most(14, span) if span else None
     return Findings(
         headline=counts,
@@ -69,9 +68,9 @@ def examine(feed: Feed) -> Findings:
         burst_count=len(bursts),
         events=events,
         stories=list(dict.fromkeys(listed))[:MOST_STORIES],
-        hashtags=count_hashtags(feed, focus),
-        places=count_places(feed, focus),
-        shares=[found for task in feed.tasks if task != DISASTER and (found := shares(feed, task, periods))],
+        hashtags=count_hashtags(feed, of_disasters=bool(counts.disasters)),
+        places=count_places(feed, of_disasters=bool(counts.disasters)),
+        shares=shares(feed, [task for task in feed.tasks if task != DISASTER], periods),
     )
 
 

@@ -26,7 +26,7 @@ class Story:
 
 
 def fold_copies(feed: Feed) -> None:
-    """Creates the table `stories`.
+    """Creates the table `stories`, and `versions` with a row for each tweet that may belong to one.
 
     Copies share a duplicate key, but a cut-off retweet does not: it joins the tweet that it is the beginning
     of. To spare time and memory, whole texts are compared only where their first characters agree.
@@ -37,30 +37,30 @@ def fold_copies(feed: Feed) -> None:
             {_FEWEST_LETTERS})));
 
         -- The last alternative but one is a link that was cut within its scheme.
-        CREATE MACRO letters(text) AS replace(regexp_replace(
-            lower(left(text, {_LONGEST_TEXT})),
-            '^(rt @\w+:? *)+|https?:\S*|@\w+|\bht{{0,2}}p?s? ?(…|\.\.\.)|[^\pL\pN ]', '', 'g'), ' ', '');
+        CREATE MACRO letters(text) AS lower(replace(regexp_replace(
+            if(strlen(text) > {_LONGEST_TEXT}, left(text, {_LONGEST_TEXT}), text),
+            '^(rt @\w+:? *)+|https?:\S*|@\w+|\bht{{0,2}}p?s? ?(…|\.\.\.)|[^\pL\pN ]', '', 'gi'), ' ', ''));
 
         -- A byte for each row, so that more of them stay in memory.
         CREATE TYPE category AS ENUM (SELECT DISTINCT category FROM tweets WHERE category IS NOT NULL);
 
         CREATE TABLE versions AS
-        SELECT duplicate_key AS key, stem(text) AS stem, is_cut, seconds,
-            disaster, disaster_prob, category::category AS category
-        FROM tweets
+        SELECT duplicate_key AS key, row_key, stem(text) AS stem, is_cut, seconds_of(created_at) AS seconds,
+            disaster, disaster_prob, category::category AS category, if(disaster, tags_of(text), NULL) AS tags
+        FROM (SELECT *, is_cut_off(text, is_retweet) AS is_cut FROM tweets)
         WHERE disaster OR is_cut OR duplicate_key IN (SELECT duplicate_key FROM tweets WHERE disaster);
 
-        CREATE TABLE alike AS SELECT DISTINCT key FROM versions WHERE stem IN (
-            SELECT stem FROM versions WHERE stem IN (SELECT stem FROM versions WHERE is_cut)
-            GROUP BY stem HAVING bool_or(disaster) AND min(key) < max(key));
+        -- One row stands for the copies of each text.
+        CREATE TABLE alike AS SELECT min(row_key) AS row_key, is_cut FROM versions WHERE stem IN (
+            SELECT stem FROM versions GROUP BY stem
+            HAVING bool_or(is_cut) AND bool_or(disaster) AND min(key) < max(key))
+        GROUP BY key, is_cut;
 
         -- In alphabetical order, a beginning comes right before the texts that go on from it.
         CREATE TABLE folds AS
         WITH texts AS (
             SELECT duplicate_key AS key, letters(text) AS letters, is_cut
-            FROM (SELECT DISTINCT duplicate_key, text, is_retweet FROM tweets
-                  WHERE duplicate_key IN (FROM alike)),
-                 LATERAL (SELECT is_cut_off(text, is_retweet) AS is_cut)
+            FROM tweets JOIN alike USING (row_key)
         ), ordered AS (
             SELECT key, row_number() OVER alphabet AS place,
                 is_cut AND length(letters) >= {_FEWEST_LETTERS}
@@ -79,7 +79,7 @@ def fold_copies(feed: Feed) -> None:
         FROM versions LEFT JOIN folds USING (key)
         GROUP BY 1 HAVING bool_or(disaster);
 
-        DROP TABLE versions; DROP TABLE alike; DROP TABLE folds;
+        DROP TABLE alike; DROP TABLE folds;
     """)
 
 
@@ -102,7 +102,7 @@ def read_stories(feed: Feed, keys: Iterable[int]) -> dict[int, Story]:
             SELECT duplicate_key AS key, arg_min(
                 {{id: shortened(id, 60), text: shortened(text, {_LONGEST_TEXT}),
                   author: shortened(author, 60), location: shortened(location, 60)}},
-                (is_cut, is_retweet, seconds, id)) AS told
+                (is_cut_off(text, is_retweet), is_retweet, seconds_of(created_at), id)) AS told
             FROM tweets WHERE duplicate_key IN (SELECT unnest('{list(keys)}'::BIGINT[])) GROUP BY 1
         ) USING (key)
     """)

@@ -8,8 +8,6 @@ from pipelines.reporting.feed import DISASTER, Feed, Task
 from pipelines.reporting.periods import Periods
 
 _COMMONEST = 10
-# What clings to either end is matched too, and ruled out later: a capturing group is twice as slow.
-_HASHTAG = r"[\w/&]?#[\pL\pN\pM_]+…?"
 
 
 @dataclass(frozen=True)
@@ -70,21 +68,20 @@ def _rejected_once(feed: Feed) -> int:
     return sum(first_deliveries.values())
 
 
-def count_hashtags(feed: Feed, where: str) -> list[tuple[str, int]]:
+def count_hashtags(feed: Feed, of_disasters: bool) -> list[tuple[str, int]]:
     """In tweets, whatever the letter case. A tag that was cut off, or is part of a link, is not one."""
+    tags = "unnest(tags) FROM versions" if of_disasters else "unnest(tags_of(text)) FROM tweets"
     return feed.rows(rf"""
-        WITH tags AS (
-            SELECT unnest(list_distinct(regexp_extract_all(text, '{_HASHTAG}'))) AS tag
-            FROM tweets WHERE {where} AND contains(text, '#')
-        ), spellings AS (SELECT tag, count(*) AS uses FROM tags GROUP BY tag)
+        WITH tags(tag) AS (SELECT {tags}), spellings AS (SELECT tag, count(*) AS uses FROM tags GROUP BY tag)
         SELECT shortened(arg_max(tag, (uses, tag)), 60), sum(uses) FROM spellings
         WHERE regexp_full_match(tag, '#.*\pL[^…]*')
         GROUP BY lower(tag) ORDER BY 2 DESC, 1 LIMIT {_COMMONEST}
     """)
 
 
-def count_places(feed: Feed, where: str) -> list[tuple[str, int]]:
+def count_places(feed: Feed, of_disasters: bool) -> list[tuple[str, int]]:
     """In tweets, whatever the letter case."""
+    where = "disaster" if of_disasters else "true"
     return feed.rows(f"""
         WITH spellings AS (
             SELECT trim(location) AS place, count(*) AS uses FROM tweets WHERE {where} GROUP BY location)
@@ -93,14 +90,27 @@ def count_places(feed: Feed, where: str) -> list[tuple[str, int]]:
     """)
 
 
-def shares(feed: Feed, task: Task, periods: Periods | None) -> Shares | None:
-    """How often the task gave each label. None if it gave none."""
-    label = f"if({task.label}, 'yes', 'no')" if task.is_yes_no else task.label
+def shares(feed: Feed, tasks: list[Task], periods: Periods | None) -> list[Shares]:
+    """How often each task gave each label, from one pass. A task that gave none is left out."""
+    if not tasks:
+        return []
+    labels = ", ".join(task.label for task in tasks)
     period = periods.index("seconds_of(created_at)") if periods else "NULL"
+    feed.db.execute(f"""
+        CREATE TABLE labels AS
+        SELECT {period} AS "tweetsift period", count(*) AS "tweetsift count", {labels}
+        FROM stored GROUP BY 1, GROUPING SETS ({labels})
+    """)
+    return [found for task in tasks if (found := _shares_of(feed, task, periods))]
+
+
+def _shares_of(feed: Feed, task: Task, periods: Periods | None) -> Shares | None:
+    label = f"if({task.label}, 'yes', 'no')" if task.is_yes_no else task.label
     totals: Counter[str] = Counter()
     over_time: dict[str, list[int]] = defaultdict(lambda: [0] * len(periods.starts) if periods else [])
     for name, index, count in feed.rows(f"""
-        SELECT {label}, {period}, count(*) FROM stored WHERE {task.label} IS NOT NULL GROUP BY 1, 2 ORDER BY 1
+        SELECT {label}, "tweetsift period", "tweetsift count" FROM labels
+        WHERE {task.label} IS NOT NULL ORDER BY 1
     """):
         totals[name] += count
         if index is not None:
