@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from benchmarks.harness import Bench, Row, at_least, at_most, cpu_seconds
+from benchmarks.harness import Bench, Row, at_least, at_most, cpu_seconds, fastest
 from benchmarks.inputs import tweet_file
 from benchmarks.product import label_batch
 from pipelines.errors import TweetsiftError
@@ -26,25 +26,22 @@ _FLAT = (
 def run(bench: Bench) -> Iterator[Row]:
     size, sample = bench.size(1_000_000), bench.size(100_000)
 
-    def reading(kind: str) -> float:
-        return cpu_seconds(partial(_read, tweet_file(bench, sample, kind), sample), repeats=2)
-
-    def measure(kind: str) -> tuple[float, str]:
-        wall = label_batch(bench, tweet_file(bench, size, kind), records=size).wall
-        return wall, f"{wall:.1f} s; reading takes {reading(kind) / sample * 1e6:.1f} µs a tweet"
-
-    jsonl, detail = measure("jsonl")
-    yield Row(f"JSONL, {size:,} tweets", detail)
-    for name, kind, target in _FLAT:
-        wall, detail = measure(kind)
-        yield at_most(name, wall / jsonl, target, detail=detail)
+    kinds = ["jsonl", *(kind for _, kind, _ in _FLAT)]
+    runs = fastest(
+        *(partial(label_batch, bench, tweet_file(bench, size, kind), records=size) for kind in kinds)
+    )
+    readings = cpu_seconds(*(partial(_read, tweet_file(bench, sample, kind), sample) for kind in kinds))
+    details = [
+        f"{usage.wall:.1f} s; reading takes {seconds / sample * 1e6:.1f} µs a tweet"
+        for usage, seconds in zip(runs, readings, strict=True)
+    ]
+    yield Row(f"JSONL, {size:,} tweets", details[0])
+    for (name, _, target), usage, detail in zip(_FLAT, runs[1:], details[1:], strict=True):
+        yield at_most(name, usage.wall / runs[0].wall, target, detail=detail)
 
     for name, kind in (("API v1.1 objects", "v1.jsonl"), ("API v2 pages", "v2.jsonl")):
-        # In turns, so that both meet the same noise.
         path = tweet_file(bench, sample, kind)
-        works = partial(_read, path, sample), partial(_load_lines, path)
-        turns = [[cpu_seconds(work) for work in works] for _ in range(3)]
-        ours, bare = map(min, zip(*turns, strict=True))
+        ours, bare = cpu_seconds(partial(_read, path, sample), partial(_load_lines, path))
         detail = f"{ours / sample * 1e6:.1f} µs a tweet against {bare / sample * 1e6:.1f}"
         yield at_least(
             f"{name}: reading speed against a bare `orjson.loads` loop", bare / ours, 0.8, detail=detail

@@ -11,13 +11,16 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from pipelines.errors import TweetsiftError
 
 ROOT = Path(__file__).parent.parent
+_TURNS = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def _figure(value: float, unit: str, detail: str) -> str:
     return f"{number}{unit} ({detail})" if detail else f"{number}{unit}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Usage:
     wall: float
     cpu: float
@@ -118,11 +121,21 @@ def _resident(process: psutil.Process) -> int:
     return total
 
 
-def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    """The least CPU time, over all threads, that the work took."""
-    times = []
-    for _ in range(repeats):
+Cost = TypeVar("Cost", float, Usage)
+
+
+def fastest(*runs: Callable[[], Cost]) -> list[Cost]:
+    """The best time of each run. They take turns, so that all meet the same noise."""
+    turns = [[run() for run in runs] for _ in range(_TURNS)]
+    return [min(costs) for costs in zip(*turns, strict=True)]
+
+
+def cpu_seconds(*works: Callable[[], object]) -> list[float]:
+    """The least CPU time, over all threads, that each work took."""
+
+    def timed(work: Callable[[], object]) -> float:
         start = time.process_time()
         work()
-        times.append(time.process_time() - start)
-    return min(times)
+        return time.process_time() - start
+
+    return fastest(*(partial(timed, work) for work in works))

@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 import apache_beam as beam
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-from benchmarks.baselines.runs import fasttext_rate, hugging_face_speed
-from benchmarks.harness import Bench, Row, at_least, at_most, run_python
+from benchmarks.baselines.runs import hugging_face_speed
+from benchmarks.harness import Bench, Row, at_least, at_most, cpu_seconds, fastest, run_python
 from benchmarks.inputs import STYLES, small_files, texts, tweet_file
-from benchmarks.product import label_batch, labeler_rate
+from benchmarks.product import label_batch, labeler_and_fasttext_rates
 from pipelines import Labeler
 from pipelines.transforms import LabelTweets
 
@@ -28,15 +30,15 @@ def run(bench: Bench) -> Iterator[Row]:
 def _labeler(bench: Bench) -> Iterator[Row]:
     for style in STYLES:
         size = bench.size(10_000 if style == "long" else 100_000 if style == "usual" else 30_000)
-        ours, theirs = labeler_rate(bench, size, style), fasttext_rate(bench, size, style)
+        ours, theirs = labeler_and_fasttext_rates(bench, size, style)
         measure = f"`Labeler` against three fastText models, {style} texts"
         yield at_least(measure, ours / theirs, 2, detail=f"{ours:,.0f} and {theirs:,.0f} tweets a CPU second")
+    labeler = Labeler.load()
     for size in (1000, bench.size(1_000_000)):
-        yield Row(
-            f"`Labeler`, {_tweets(size)}", f"{labeler_rate(bench, size, 'usual'):,.0f} tweets a CPU second"
-        )
+        [seconds] = cpu_seconds(partial(labeler.label, texts(bench, size)))
+        yield Row(f"`Labeler`, {_tweets(size)}", f"{size / seconds:,.0f} tweets a CPU second")
 
-    labeler, times = Labeler.load(), []
+    times = []
     for text in texts(bench, 300):
         start = time.perf_counter()
         labeler.label([text])
@@ -63,17 +65,20 @@ def _new_process() -> Iterator[Row]:
 
 
 def _label_batch(bench: Bench) -> Iterator[Row]:
+    def wall_of(path: Path, records: int) -> float:
+        return fastest(partial(label_batch, bench, path, records=records))[0].wall
+
     imports = _least_wall("-c", "import apache_beam")
     for size in (1, 1000):
-        wall = label_batch(bench, tweet_file(bench, size, "jsonl"), records=size).wall
+        wall = wall_of(tweet_file(bench, size, "jsonl"), size)
         measure = f"`label_batch` on {_tweets(size)}, over importing Beam"
         yield at_most(measure, wall - imports, 1.5, " s", f"{wall:.2f} s in all")
     size = bench.size(100_000)
     for style in STYLES:
-        wall = label_batch(bench, tweet_file(bench, size, "jsonl", style), records=size).wall
+        wall = wall_of(tweet_file(bench, size, "jsonl", style), size)
         yield Row(f"`label_batch`, {size:,} {style} texts", _speed(wall, size))
     files = bench.size(5000)
-    wall = label_batch(bench, small_files(bench, files, 20), records=files * 20).wall
+    wall = wall_of(small_files(bench, files, 20), files * 20)
     yield Row(f"`label_batch`, {files:,} files of 20 usual texts", _speed(wall, files * 20))
 
 
@@ -88,7 +93,7 @@ def _label_dicts(bench: Bench, size: int) -> float:
 
 
 def _least_wall(*arguments: str) -> float:
-    return min(run_python(*arguments).wall for _ in range(3))
+    return fastest(partial(run_python, *arguments))[0].wall
 
 
 def _tweets(size: int) -> str:

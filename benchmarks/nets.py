@@ -35,11 +35,11 @@ def run(bench: Bench) -> Iterator[Row]:
             model, labeler = Model.load(trained), Labeler.load(bundle)
         size = bench.size(full_size)
         tweets = texts(bench, size)
-        one = cpu_seconds(partial(labeler.label, tweets[:1]), repeats=5)
+        [one] = cpu_seconds(partial(labeler.label, tweets[:1]))
         yield Row(f"{name}: `Labeler` on one tweet, warm", f"{one * 1e3:.1f} ms")
-        ours = cpu_seconds(partial(labeler.label, tweets), repeats=2)
         eager = partial(_eager, model, pd.DataFrame({"text": tweets}))
-        theirs = min(cpu_seconds(eager), cpu_seconds(mixed_precision()(eager)))
+        ours, fp32, bf16 = cpu_seconds(partial(labeler.label, tweets), eager, mixed_precision()(eager))
+        theirs = min(fp32, bf16)
         detail = f"{size / ours:,.0f} and {size / theirs:,.0f} tweets a CPU second"
         yield at_least(f"{name}: `Labeler` against eager PyTorch", theirs / ours, 2, detail=detail)
 

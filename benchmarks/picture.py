@@ -8,9 +8,9 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, NullLocator
 
-from benchmarks.baselines.runs import fasttext_rate, hugging_face_speed
+from benchmarks.baselines.runs import hugging_face_speed
 from benchmarks.harness import ROOT, Bench, Row
-from benchmarks.product import labeler_rate
+from benchmarks.product import labeler_and_fasttext_rates
 from pipelines.inference.bundle import load_bundle
 
 _PANELS = (
@@ -33,11 +33,11 @@ class Point:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    size = bench.size(100_000)
+    ours, fast_text = labeler_and_fasttext_rates(bench, bench.size(100_000), "usual")
     points = [
         Point("RoBERTa-base", hugging_face_speed(bench).per_cpu_second, _ROBERTA_SCORES),
-        Point("fastText", fasttext_rate(bench, size, "usual"), _FASTTEXT_SCORES),
-        Point("tweetsift", labeler_rate(bench, size, "usual"), _our_scores(), "#c2410c"),
+        Point("fastText", fast_text, _FASTTEXT_SCORES),
+        Point("tweetsift", ours, _our_scores(), "#c2410c"),
     ]
     for point in points:
         scores = ", ".join(

@@ -7,6 +7,7 @@ nine altered copies.
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.harness import ROOT, Bench, Row, at_most, run_python
+from benchmarks.harness import ROOT, Bench, Row, at_most, fastest, run_python
 from benchmarks.inputs import tables, texts
 from benchmarks.product import label_batch
 from pipelines.output import open_output
@@ -29,11 +30,14 @@ def run(bench: Bench) -> Iterator[Row]:
     feed = bench.cached(f"crisis-{size}.jsonl", lambda path: write_crisis(bench, size, path))
     with bench.scratch() as scratch:
         folder, page = Path(scratch) / "labeled", Path(scratch) / "report.html"
-        labelling = run_python("-m", "pipelines.label_batch", "--input", feed, "--output", folder)
+        run_python("-m", "pipelines.label_batch", "--input", feed, "--output", folder)
         multiply(folder, _COPIES)
-        report = run_python("-m", "pipelines.report", folder, "--output", page)
-        start_up = label_batch(bench, ROOT / "samples/tweets.jsonl").wall
-        scaled = labelling.wall + (_COPIES - 1) * max(0, labelling.wall - start_up)
+        report, labelling, start_up = fastest(
+            partial(run_python, "-m", "pipelines.report", folder, "--output", page),
+            partial(label_batch, bench, feed),
+            partial(label_batch, bench, ROOT / "samples/tweets.jsonl"),
+        )
+        scaled = labelling.wall + (_COPIES - 1) * max(0, labelling.wall - start_up.wall)
         detail = (
             f"{report.wall:.1f} s against {scaled:.0f} s, scaled from {labelling.wall:.1f} s for {size:,}"
         )

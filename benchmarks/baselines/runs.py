@@ -1,12 +1,13 @@
-"""Runs of the baselines that several suites compare with. Each is made once."""
+"""Runs of the baselines that several suites compare with."""
 
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 import pyarrow.dataset
 
 from benchmarks.baselines import fast_text, hugging_face
-from benchmarks.harness import Bench, Usage, cpu_seconds, run_python
+from benchmarks.harness import Bench, Usage, run_python
 from benchmarks.inputs import texts, tweet_file
 from pipelines.errors import TweetsiftError
 
@@ -15,16 +16,15 @@ def _fasttext_models(bench: Bench) -> Path:
     return bench.cached("fasttext", partial(fast_text.train, bench.data_dir))
 
 
-@cache
-def fasttext_rate(bench: Bench, size: int, style: str) -> float:
-    """Tweets a CPU second, with cleaning."""
-    models, tweets = fast_text.load(_fasttext_models(bench)), texts(bench, size, style)
+def fasttext_work(bench: Bench, tweets: list[str]) -> Callable[[], None]:
+    """Cleans and labels the tweets, with the models already loaded."""
+    models = fast_text.load(_fasttext_models(bench))
 
     def label_all() -> None:
-        for start in range(0, size, 1000):
+        for start in range(0, len(tweets), 1000):
             fast_text.predict(models, tweets[start : start + 1000])
 
-    return size / cpu_seconds(label_all)
+    return label_all
 
 
 def stock_beam(bench: Bench, size: int) -> Usage:
