@@ -31,6 +31,7 @@ def export_run(run: Run, output: Path) -> tuple[Bundle, Gap]:
     graph, allowed = _graph(model, sample)
     description = {
         "net": model.kind,
+        "takes_padding": isinstance(model.net, DeepMoji),
         "tasks": [asdict(task) for task in model.tasks],
         "text": asdict(model.preprocessor.settings),
         "data": run.record["data"],

@@ -82,6 +82,16 @@ class Graph:
         offset = [] if bias is None else ["", bias.astype(np.float32)]
         return self("MatMulIntegerToFloat", values, matrix.T, step, steps, zero, *offset)
 
+    def convolve(
+        self, values: str, scale: Scale, weights: Array, bias: Array, result: Scale, width: int = 1
+    ) -> str:
+        """From uint8 (batch, places, inputs) to uint8. `weights` are (outputs, width * inputs)."""
+        matrix, steps = quantise_weights(weights)
+        kernel = matrix.reshape(len(matrix), width, -1).transpose(0, 2, 1)
+        offset = np.rint(bias / (scale.step * steps)).astype(np.int32)
+        constants = (*scale.inputs, kernel, steps, np.zeros(len(steps), np.int8), *result.inputs, offset)
+        return self("QLinearConv", values, *constants, pads=[width // 2] * 2, channels_last=1)
+
     def attend(self, states: str, scores: str) -> str:
         """(tweets, length, size) to (tweets, size), by the softmax of scores: (tweets, length, 1)."""
         weights = self("Softmax", self("Reshape", scores, [0, 1, -1]), axis=2)

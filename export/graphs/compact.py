@@ -1,9 +1,8 @@
 """The compact net in int8, from the embedding to the pooling."""
 
 import numpy as np
-from torch import nn
 
-from export.graphs.builder import Graph, Scale, as_array, quantise_weights
+from export.graphs.builder import Graph, as_array
 from export.graphs.ranges import observe
 from modeling.nets.compact import PAIR_MULTIPLIER, Compact
 from pipelines.text.ragged import Ragged
@@ -26,7 +25,9 @@ def compact_graph(net: Compact, sample: Ragged) -> bytes:
         )
     for convolution, following in zip(net.convolutions, [*net.convolutions[1:], net.attention], strict=True):
         update_scale, summed = seen[convolution][1], seen[following][0]
-        update = _convolve(graph, states, scale, convolution, update_scale)
+        weights, bias = map(as_array, convolution.parameters())
+        # The update's scale starts at zero, which is the ReLU.
+        update = graph.convolve(states, scale, weights, bias, update_scale, width=3)
         states = graph("QLinearAdd", states, *scale.inputs, update, *update_scale.inputs, *summed.inputs)
         scale = summed
     floats = graph("DequantizeLinear", states, *scale.inputs)
@@ -37,15 +38,3 @@ def compact_graph(net: Compact, sample: Ragged) -> bytes:
         "Relu", graph.linear(quantised, scale, as_array(net.hidden.weight), as_array(net.hidden.bias))
     )
     return graph.serialise(graph("Gemm", hidden, as_array(net.head.weight).T, as_array(net.head.bias)))
-
-
-def _convolve(graph: Graph, states: str, scale: Scale, layer: nn.Module, result: Scale) -> str:
-    """The result's scale starts at zero, which is the ReLU."""
-    assert isinstance(layer, nn.Linear)
-    matrix, steps = quantise_weights(as_array(layer.weight))
-    kernel = matrix.reshape(len(matrix), 3, -1).transpose(0, 2, 1)
-    bias = np.rint(as_array(layer.bias) / (scale.step * steps)).astype(np.int32)
-    weights = (kernel, steps, np.zeros(len(steps), np.int8))
-    return graph(
-        "QLinearConv", states, *scale.inputs, *weights, *result.inputs, bias, pads=[1, 1], channels_last=1
-    )

@@ -22,8 +22,13 @@ class Bundle:
     tasks: list[Task]
     preprocessor: Preprocessor = field(repr=False)
     graph: bytes = field(repr=False)
-    """Maps `tokens`, int32 (tweets, length) without padding, to `logits`, float32 (tweets, outputs)."""
+    """Maps `tokens`, int32 (tweets, length), to `logits`, float32 (tweets, outputs)."""
     description: dict[str, Any] = field(repr=False)
+
+    @property
+    def takes_padding(self) -> bool:
+        """Whether zeros may follow a tweet's tokens."""
+        return bool(self.description.get("takes_padding"))
 
 
 def load_bundle(

@@ -10,6 +10,8 @@ from pipelines.text.ragged import Ragged
 
 # Enough to fill the matrix units, and few enough for a small net's activations to stay in the cache.
 _TOKENS_AT_ONCE = 1024
+# A net that takes padding has weights too large for the cache, so each pass over them should serve more.
+_PADDED_TOKENS_AT_ONCE = 2048
 
 
 def open_session(graph: bytes) -> onnxruntime.InferenceSession:
@@ -34,6 +36,10 @@ class Scorer:
         """For each task. Equal rows are scored once; those of empty rows mean nothing."""
         distinct, positions = tokens.distinct()
         logits = np.zeros((len(distinct), self._outputs), np.float32)
-        for rows, matrix in distinct.by_length(_TOKENS_AT_ONCE):
+        padded = self.bundle.takes_padding
+        batches = (
+            distinct.by_like_length(_PADDED_TOKENS_AT_ONCE) if padded else distinct.by_length(_TOKENS_AT_ONCE)
+        )
+        for rows, matrix in batches:
             (logits[rows],) = self._session.run(["logits"], {"tokens": matrix})
         return probabilities(logits[positions], self.bundle.tasks)

@@ -73,6 +73,14 @@ class Ragged:
             for start in range(0, len(rows), step):
                 yield rows[start : start + step], matrix[start : start + step]
 
+    def by_like_length(self, max_values: int) -> Iterator[tuple[Array, Array]]:
+        """Like `by_length`, but shorter rows, padded, fill each matrix up."""
+        lengths = self.lengths
+        waiting = (-lengths).argsort(kind="stable")[: np.count_nonzero(lengths)]
+        while len(waiting):
+            rows, waiting = np.split(waiting, [max(1, max_values // lengths[waiting[0]])])
+            yield rows, self.take(rows).padded()[0]
+
     def padded(self) -> tuple[Array, Array]:
         """A (rows, longest) matrix with zeros after each row's end, and the mask of the real values."""
         mask = np.arange(self.lengths.max()) < self.lengths[:, None]
