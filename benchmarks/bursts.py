@@ -24,6 +24,7 @@ from pipelines.reporting.bursts import Burst, find_bursts
 from pipelines.reporting.feed import open_feed
 from pipelines.reporting.periods import DAY, HOUR, find_span
 from pipelines.reporting.stories import fold_copies
+from pipelines.reporting.tallies import count_rows
 
 _A_DAY = 2000
 _DAYS_BEFORE = 14
@@ -109,6 +110,7 @@ def bursts_in(bench: Bench, tweets: pd.DataFrame) -> list[Burst]:
     with bench.scratch() as folder:
         tweets.to_parquet(part := Path(folder) / "part.parquet", index=False)
         with open_feed(Output(False, [str(part)], [], Counts())) as feed:
+            count_rows(feed, None)
             fold_copies(feed)
             span = find_span(feed)
             return find_bursts(feed, span) if span else []

@@ -43,6 +43,11 @@ class Task:
         return quoted(self.name)
 
     @property
+    def answer(self) -> str:
+        """The label's column in `tweets`, where no name of a task can clash with another column."""
+        return quoted(f"{self.name} answer")
+
+    @property
     def prob(self) -> str:
         return quoted(f"{self.name}_prob")
 
@@ -170,6 +175,7 @@ def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task], origin: str
             id, text, created_at, author, location, is_retweet, duplicate_key, unlabeled, model,
             hash(duplicate_key, {origin}) AS row_key,
             seconds_of(created_at) AS seconds,
+            {"".join(f"{task.label} AS {task.answer}, " for task in tasks)}
             {"disaster, disaster_prob" if DISASTER in tasks else "false AS disaster, 0.0 AS disaster_prob"},
             {"category" if CATEGORY in tasks else "NULL::VARCHAR AS category"}
         FROM stored;

@@ -7,7 +7,15 @@ from pipelines.reporting.bursts import Burst, find_bursts
 from pipelines.reporting.feed import DISASTER, Feed
 from pipelines.reporting.periods import Periods, Span, find_span
 from pipelines.reporting.stories import Story, best_keys, fold_copies, in_reading_order, read_stories
-from pipelines.reporting.tallies import Headline, Shares, count_hashtags, count_places, headline, shares
+from pipelines.reporting.tallies import (
+    Headline,
+    Shares,
+    count_hashtags,
+    count_places,
+    count_rows,
+    headline,
+    shares,
+)
 from pipelines.reporting.words import count_words, telling_words
 
 MOST_STORIES = 2000
@@ -46,9 +54,11 @@ class Findings:
 
 
 def examine(feed: Feed) -> Findings:
+    span = find_span(feed)
+    periods = Periods.at_most(14, span) if span else None
+    count_rows(feed, periods)
     fold_copies(feed)
     counts = headline(feed)
-    span = find_span(feed)
     bursts = find_bursts(feed, span) if span else []
     largest = sorted(bursts, key=lambda burst: burst.usual - burst.count)[:MOST_BURSTS]
     burst_keys = {burst: _keys_of(feed, burst) for burst in sorted(largest, key=lambda burst: burst.start)}
@@ -61,7 +71,6 @@ def examine(feed: Feed) -> Findings:
         words = telling_words([story.text for story in told], elsewhere, others, limit=8)
         events.append(Event(burst, words, in_reading_order(told)[:20]))
     listed = [*(story for event in events for story in event.stories), *(stories[key] for key in best)]
-    periods = Periods.at_most(14, span) if span else None
     return Findings(
         headline=counts,
         timeline=_timeline(feed, span) if span else None,
@@ -70,7 +79,7 @@ def examine(feed: Feed) -> Findings:
         stories=list(dict.fromkeys(listed))[:MOST_STORIES],
         hashtags=count_hashtags(feed, of_disasters=bool(counts.disasters)),
         places=count_places(feed, of_disasters=bool(counts.disasters)),
-        shares=shares(feed, [task for task in feed.tasks if task != DISASTER], periods),
+        shares=[found for task in feed.tasks if task != DISASTER and (found := shares(feed, task, periods))],
     )
 
 

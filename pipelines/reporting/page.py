@@ -77,7 +77,7 @@ def _assets() -> dict[str, str]:
         "policy": f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {scripts}",
         "style": Markup((folder / "page.css").read_text("utf-8")),
         "script": Markup(script),
-        "library": base64.b64encode(gzip.compress(library, compresslevel=6, mtime=0)).decode(),
+        "library": base64.b64encode(gzip.compress(library, compresslevel=4, mtime=0)).decode(),
     }
 
 

@@ -26,7 +26,7 @@ class Story:
 
 
 def fold_copies(feed: Feed) -> None:
-    """Creates the table `stories`, and `versions` with a row for each tweet that may belong to one.
+    """Needs `totals`. Creates `stories`, and `versions` with a row for each tweet that may belong to one.
 
     Copies share a duplicate key, but a cut-off retweet does not: it joins the tweet that it is the beginning
     of. To spare time and memory, whole texts are compared only where their first characters agree.
@@ -42,11 +42,12 @@ def fold_copies(feed: Feed) -> None:
             '^(rt @\w+:? *)+|https?:\S*|@\w+|\bht{{0,2}}p?s? ?(…|\.\.\.)|[^\pL\pN ]', '', 'gi'), ' ', ''));
 
         -- A byte for each row, so that more of them stay in memory.
-        CREATE TYPE category AS ENUM (SELECT DISTINCT category FROM tweets WHERE category IS NOT NULL);
+        CREATE TYPE category AS ENUM (SELECT DISTINCT category FROM totals WHERE category IS NOT NULL);
 
         CREATE TABLE versions AS
         SELECT duplicate_key AS key, row_key, stem(text) AS stem, is_cut, seconds_of(created_at) AS seconds,
-            disaster, disaster_prob, category::category AS category, if(disaster, tags_of(text), NULL) AS tags
+            disaster, disaster_prob, category::category AS category,
+            if(disaster, tags_of(text), NULL) AS tags, if(disaster, location, NULL) AS location
         FROM (SELECT *, is_cut_off(text, is_retweet) AS is_cut FROM tweets)
         WHERE disaster OR is_cut OR duplicate_key IN (SELECT duplicate_key FROM tweets WHERE disaster);
 
@@ -97,14 +98,16 @@ def best_keys(feed: Feed, limit: int) -> list[int]:
 def read_stories(feed: Feed, keys: Iterable[int]) -> dict[int, Story]:
     """Each story is told by its earliest copy that is whole and no retweet, if it has one."""
     found = feed.rows(f"""
-        SELECT key, copies, first_seen, category, prob, score, unnest(told)
-        FROM stories JOIN (
-            SELECT duplicate_key AS key, arg_min(
-                {{id: shortened(id, 60), text: shortened(text, {_LONGEST_TEXT}),
-                  author: shortened(author, 60), location: shortened(location, 60)}},
-                (is_cut_off(text, is_retweet), is_retweet, seconds_of(created_at), id)) AS told
-            FROM tweets WHERE duplicate_key IN (SELECT unnest('{list(keys)}'::BIGINT[])) GROUP BY 1
-        ) USING (key)
+        WITH chosen AS MATERIALIZED (FROM stories WHERE key IN (SELECT unnest('{list(keys)}'::BIGINT[]))),
+        told AS (
+            SELECT duplicate_key AS key, unnest(arg_min(
+                {{id: id, text: text, author: author, location: location}},
+                (is_cut_off(text, is_retweet), is_retweet, seconds_of(created_at), id)))
+            FROM tweets WHERE duplicate_key IN (SELECT key FROM chosen) GROUP BY 1
+        )
+        SELECT key, copies, first_seen, category, prob, score, shortened(id, 60),
+            shortened(text, {_LONGEST_TEXT}), shortened(author, 60), shortened(location, 60)
+        FROM chosen JOIN told USING (key)
     """)
     return {row[0]: Story(*row) for row in found}
 

@@ -34,10 +34,20 @@ class Shares:
     over_time: dict[str, list[int]]
 
 
+def count_rows(feed: Feed, periods: Periods | None) -> None:
+    """Creates the table `totals`, so that one pass serves the headline and every task."""
+    answers = "".join(f"{task.answer}, " for task in feed.tasks if task != DISASTER)
+    feed.db.execute(f"""
+        CREATE TABLE totals AS SELECT {periods.index("seconds") if periods else "NULL"} AS period,
+            unlabeled, model, is_retweet, disaster, category, {answers} count(*) AS tweets
+        FROM tweets GROUP BY ALL
+    """)
+
+
 def headline(feed: Feed) -> Headline:
     groups = feed.rows("""
-        SELECT unlabeled, model, count(*), count(*) FILTER (is_retweet), count(*) FILTER (disaster)
-        FROM tweets GROUP BY ALL ORDER BY ALL
+        SELECT unlabeled, model, sum(tweets), sum(if(is_retweet, tweets, 0)), sum(if(disaster, tweets, 0))
+        FROM totals GROUP BY ALL ORDER BY ALL
     """)
     tweets, retweets, disasters = (sum(group[column] for group in groups) for column in (2, 3, 4))
     unlabeled: Counter[str] = Counter()
@@ -81,36 +91,23 @@ def count_hashtags(feed: Feed, of_disasters: bool) -> list[tuple[str, int]]:
 
 def count_places(feed: Feed, of_disasters: bool) -> list[tuple[str, int]]:
     """In tweets, whatever the letter case."""
-    where = "disaster" if of_disasters else "true"
+    rows = "versions" if of_disasters else "tweets"
     return feed.rows(f"""
         WITH spellings AS (
-            SELECT trim(location) AS place, count(*) AS uses FROM tweets WHERE {where} GROUP BY location)
+            SELECT trim(location) AS place, count(*) AS uses FROM {rows} GROUP BY location)
         SELECT shortened(arg_max(place, (uses, place)), 60), sum(uses) FROM spellings WHERE place != ''
         GROUP BY lower(place) ORDER BY 2 DESC, 1 LIMIT {_COMMONEST}
     """)
 
 
-def shares(feed: Feed, tasks: list[Task], periods: Periods | None) -> list[Shares]:
-    """How often each task gave each label, from one pass. A task that gave none is left out."""
-    if not tasks:
-        return []
-    labels = ", ".join(task.label for task in tasks)
-    period = periods.index("seconds_of(created_at)") if periods else "NULL"
-    feed.db.execute(f"""
-        CREATE TABLE labels AS
-        SELECT {period} AS "tweetsift period", count(*) AS "tweetsift count", {labels}
-        FROM stored GROUP BY 1, GROUPING SETS ({labels})
-    """)
-    return [found for task in tasks if (found := _shares_of(feed, task, periods))]
-
-
-def _shares_of(feed: Feed, task: Task, periods: Periods | None) -> Shares | None:
-    label = f"if({task.label}, 'yes', 'no')" if task.is_yes_no else task.label
+def shares(feed: Feed, task: Task, periods: Periods | None) -> Shares | None:
+    """How often the task gave each label. None if it gave none."""
+    label = f"if({task.answer}, 'yes', 'no')" if task.is_yes_no else task.answer
     totals: Counter[str] = Counter()
     over_time: dict[str, list[int]] = defaultdict(lambda: [0] * len(periods.starts) if periods else [])
     for name, index, count in feed.rows(f"""
-        SELECT {label}, "tweetsift period", "tweetsift count" FROM labels
-        WHERE {task.label} IS NOT NULL ORDER BY 1
+        SELECT {label}, period, sum(tweets) FROM totals
+        WHERE {task.answer} IS NOT NULL GROUP BY 1, 2 ORDER BY 1
     """):
         totals[name] += count
         if index is not None:
