@@ -80,7 +80,7 @@ _MARKED = {
     "apify": ({"text", "fullText"}, Dialect(text=("text", "fullText"))),
     "twint": ({"tweet", "date", "time", "timezone"}, Dialect(zone=("timezone",))),
     "review_csv": ({"text", "picked_as"}, Dialect(guarded=True)),
-    "report_csv": ({"text", "duplicate_key", "emoji_1"}, Dialect(guarded=True)),
+    "report_csv": ({"text", "duplicate_key", "emoji_top_1"}, Dialect(guarded=True)),
     "mastodon": (
         {"content", "account", "reblog"},
         Dialect(

@@ -27,6 +27,13 @@ def test_cells_stay_text_and_ids_stay_whole(folder_of, flag):
     assert [row["id"] for row in rows] == [f"'{tweet['id']}" for tweet in tweets]
 
 
+@pytest.mark.parametrize("flag", ["--csv", "--review_csv"])
+def test_the_texts_read_back_unchanged(folder_of, flag):
+    folder = folder_of([{"text": text} for text in RISKY + SAFE])
+    export(folder, flag)
+    assert sorted(read_tweets([folder.parent / "rows.csv"])["text"].to_pylist()) == sorted(RISKY + SAFE)
+
+
 def test_every_row_and_column_is_written_flat_and_in_order(folder_of, flood):
     carried = [("=evil", pa.string()), ("longitude", pa.string()), ("user", pa.int64()), ("zip", pa.string())]
     extras = {"=evil": "=A1", "longitude": "-73.98", "user": 10**17 + 1, "zip": "01234", "author": "@me"}
