@@ -2,12 +2,14 @@
 
 Speed does not depend on what a net has learned, so each trains for one epoch on a few tweets.
 PyTorch gets the same preprocessing and batches of one length, in whichever of fp32 and bf16 is faster.
+Where the bundle takes padded batches, PyTorch is timed on those too.
 """
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import torch
@@ -17,6 +19,8 @@ from benchmarks.inputs import texts
 from modeling.hardware import mixed_precision
 from modeling.model import Model
 from pipelines import Labeler
+from pipelines.inference.bundle import load_bundle
+from pipelines.text.ragged import Ragged
 
 _TRAINING_TWEETS = 400
 _NETS = (("The encoder ensemble", "ensemble", 10_000), ("DeepMoji", "deepmoji", 1000))
@@ -33,15 +37,26 @@ def run(bench: Bench) -> Iterator[Row]:
             yield Row(f"{name}: one epoch of {_TRAINING_TWEETS} tweets", str(training))
             yield Row(f"{name}: `export`", str(run_python("-m", "export", trained, "--output", bundle)))
             model, labeler = Model.load(trained), Labeler.load(bundle)
+            takes_padding = load_bundle(bundle).takes_padding
         size = bench.size(full_size)
         tweets = texts(bench, size)
         [one] = cpu_seconds(partial(labeler.label, tweets[:1]))
         yield Row(f"{name}: `Labeler` on one tweet, warm", f"{one * 1e3:.1f} ms")
         eager = partial(_eager, model, pd.DataFrame({"text": tweets}))
-        ours, fp32, bf16 = cpu_seconds(partial(labeler.label, tweets), eager, mixed_precision()(eager))
-        theirs = min(fp32, bf16)
-        detail = f"{size / ours:,.0f} and {size / theirs:,.0f} tweets a CPU second"
-        yield at_least(f"{name}: `Labeler` against eager PyTorch", theirs / ours, 2, detail=detail)
+        by_length = partial(eager, lambda tokens: tokens.by_length(1024))
+        padded = [
+            mixed_precision()(partial(eager, lambda tokens: tokens.by_like_length(2048)))
+        ] * takes_padding
+        ours, fp32, bf16, *others = cpu_seconds(
+            partial(labeler.label, tweets), by_length, mixed_precision()(by_length), *padded
+        )
+        rates = (
+            f"{size / ours:,.0f} tweets a CPU second; {size / fp32:,.0f} in fp32, {size / bf16:,.0f} in bf16"
+        )
+        yield at_least(f"{name}: `Labeler` against eager PyTorch", min(fp32, bf16) / ours, 2, detail=rates)
+        for seconds in others:
+            figure = f"{seconds / ours:.2f}x ({size / seconds:,.0f} tweets a CPU second)"
+            yield Row(f"{name}: against PyTorch in bf16, given the same padded batches", figure)
 
 
 def _examples(bench: Bench, folder: str) -> Path:
@@ -53,6 +68,6 @@ def _examples(bench: Bench, folder: str) -> Path:
 
 
 @torch.inference_mode()
-def _eager(model: Model, tweets: pd.DataFrame) -> None:
-    for _, matrix in model.encode(tweets).by_length(1024):
-        model.net(torch.from_numpy(matrix), torch.ones(matrix.shape, dtype=torch.bool))
+def _eager(model: Model, tweets: pd.DataFrame, batches: Callable[[Ragged], Iterator[Any]]) -> None:
+    for _, matrix in batches(model.encode(tweets)):
+        model.net(torch.from_numpy(matrix), torch.from_numpy(matrix > 0))

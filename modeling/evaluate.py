@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pipelines.cli import Parser, run
-from pipelines.errors import require_extra
+from pipelines.errors import UsageError, require_extra
 from pipelines.formats import ReadOptions
 
 
@@ -34,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error("--validation is for the public data sets")
     require_extra("train", "sklearn", "pandas", "pooch", "lingua")
     from modeling.datasets.choice import public_dataset
+    from modeling.datasets.dataset import fingerprint
     from modeling.datasets.files import DataFolder
     from modeling.datasets.own import read_labelled, with_labels
     from modeling.scorecard import PublicTests, Scorecard, measures
@@ -46,6 +47,12 @@ def main(argv: Sequence[str] | None = None) -> None:
         scores = measures("", card.answers(card.task, with_labels(rows, card.task)))
     elif flags.validation:
         dataset = public_dataset(flags.task, data)
+        trained_on = bundle.description["data"].values()
+        if bundle.description["net"] == "ensemble" and fingerprint(dataset.without_test) in trained_on:
+            raise UsageError(
+                "the ensemble's folds take in the validation split, so --validation would flatter it. "
+                "Tune on the folds' score, which training prints and run.json keeps."
+            )
         scores = measures("", card.answers(dataset.task, dataset.validation))
     else:
         scores = PublicTests(card, data).run(further=not flags.quick)

@@ -33,7 +33,7 @@ def run_experiment(options: TrainOptions, folder: Path, overwrite: bool = False)
     torch.manual_seed(options.seed)
     source = None if options.new_net else Model.load(options.init or "default")
     datasets = load_datasets(options)
-    data = {d.task.name: fingerprint(pd.concat([d.train, d.validation])) for d in datasets}
+    data = {d.task.name: fingerprint(d.without_test) for d in datasets}
     run = Run(folder)
     run.begin(options.as_json() | {"rates": asdict(recipe)}, data, overwrite)
     if run.finished:
@@ -81,7 +81,7 @@ def _train_single(
 
 def _train_ensemble(run: Run, options: TrainOptions, recipe: Recipe, dataset: Dataset) -> None:
     """Each member validates on its own fold, so the run's score is that of single members."""
-    task, tweets = dataset.task, pd.concat([dataset.train, dataset.validation])
+    task, tweets = dataset.task, dataset.without_test
     model = new_model("ensemble", options, recipe, [task], tweets)
     assert isinstance(model.net, Ensemble)
     splits = folds(tweets, len(model.net.encoders), options.seed)

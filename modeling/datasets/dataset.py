@@ -21,6 +21,10 @@ class Dataset:
     validation: pd.DataFrame
     test: pd.DataFrame | None = None
 
+    @property
+    def without_test(self) -> pd.DataFrame:
+        return pd.concat([self.train, self.validation])
+
 
 def duplicate_keys(tweets: pd.DataFrame) -> Array:
     starts = range(0, max(len(tweets), 1), _TEXTS_AT_ONCE)

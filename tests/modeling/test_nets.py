@@ -11,6 +11,7 @@ from export.__main__ import main as export
 from modeling import evaluate, train
 from modeling.model import Model
 from pipelines import Labeler, label_batch
+from pipelines.errors import UsageError
 from pipelines.text.preprocessor import DROPPED
 
 
@@ -37,6 +38,27 @@ def test_the_ensemble_learns_and_needs_no_nltk_afterwards(fit, tiny, tmp_path, i
     vocabulary = Model.load(run).preprocessor.vocabulary
     assert vocabulary["puppies"] == vocabulary["puppy"] > 1  # a form that training never saw
     assert vocabulary["again"] == vocabulary["dont"] == DROPPED
+
+
+def test_the_ensemble_tells_a_place_in_the_profile_from_one_in_the_text(tiny, tmp_path, invent, shared):
+    texts = [text for text, _ in invent(300)]
+    rows = [(f"{text} Ollerby", "Tarnwick", "yes") for text in texts[:150]]
+    rows += [(f"{text} Tarnwick", "Ollerby", "no") for text in texts[150:]]
+    pd.DataFrame(rows, columns=["text", "location", "label"]).to_csv(tmp_path / "in.csv", index=False)
+    flags = f"--task alarm --input {tmp_path / 'in.csv'} --label_column label --output {tmp_path / 'run'}"
+    train.main(f"{flags} {tiny['ensemble']} --data_dir {shared / 'data'}".split())
+    # Both have the same words in the same order.
+    tweets = pd.DataFrame({"text": ["coffee Tarnwick", "coffee"], "location": [None, "Tarnwick"]})
+    in_text, in_profile = Model.load(tmp_path / "run").probabilities(tweets)["alarm"]
+    assert in_text < 0.5 < in_profile
+
+
+def test_the_ensemble_is_not_scored_on_tweets_that_it_learned_from(tiny, tmp_path, shared):
+    common = f"--task disaster --data_dir {shared / 'data'}"
+    train.main(f"{common} {tiny['ensemble']} --epochs 1 --batch_size 256 --output {tmp_path / 'run'}".split())
+    export([str(tmp_path / "run"), "--output", str(tmp_path / "bundle")])
+    with pytest.raises(UsageError, match="folds take in the validation split"):
+        evaluate.main(f"{common} --model {tmp_path / 'bundle'} --validation".split())
 
 
 def test_a_pretrained_encoder_learns(fit, tmp_path, invent):

@@ -50,6 +50,16 @@ def test_the_seed_decides_the_weights_even_across_an_interruption(fit, source, t
     assert weights(fit(tmp_path / "broken", flags, "alarm", "urgent")) == weights(whole)
 
 
+def test_a_damaged_checkpoint_is_named(fit, tiny, tmp_path, monkeypatch):
+    interrupt_after(1, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "run", tiny["compact"])
+    checkpoint = tmp_path / "run" / loop.CHECKPOINT
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
+    with pytest.raises(TweetsiftError, match=r"checkpoint .* is damaged.*--overwrite"):
+        fit(tmp_path / "run", tiny["compact"])
+
+
 @pytest.mark.parametrize(
     ("method", "stages", "changed"),
     [

@@ -9,7 +9,7 @@ from export.__main__ import main as export
 from pipelines import label_batch, report
 
 
-@pytest.fixture(params=["1"])
+@pytest.fixture(params=["1", "2"])
 def stored(request):
     return Path(__file__).with_name(request.param)
 
