@@ -52,9 +52,10 @@ def fold_copies(feed: Feed) -> None:
         WHERE disaster OR is_cut OR duplicate_key IN (SELECT duplicate_key FROM tweets WHERE disaster);
 
         -- One row stands for the copies of each text.
-        CREATE TABLE alike AS SELECT min(row_key) AS row_key, is_cut FROM versions WHERE stem IN (
-            SELECT stem FROM versions GROUP BY stem
-            HAVING bool_or(is_cut) AND bool_or(disaster) AND min(key) < max(key))
+        CREATE TABLE alike AS SELECT min(row_key) AS row_key, is_cut FROM versions WHERE key IN (
+            SELECT key FROM versions WHERE stem IN (
+                SELECT stem FROM versions GROUP BY stem
+                HAVING bool_or(is_cut) AND bool_or(disaster) AND min(key) < max(key)))
         GROUP BY key, is_cut;
 
         -- In alphabetical order, a beginning comes right before the texts that go on from it.

@@ -48,6 +48,11 @@ def test_tweets_that_only_begin_alike_stay_apart(findings_of):
     assert folded(found) == {north: 1, south: 2, **dict.fromkeys(others, 1)}
 
 
+def test_a_whole_tweet_is_not_the_beginning_of_another(findings_of):
+    whole, longer = f"@desk {WARNING[:72]}", f"{WARNING[:72]} and stay there"
+    assert folded(findings_of(reports(whole, f"RT @a: {WARNING[:72]}…", longer))) == {whole: 2, longer: 1}
+
+
 def test_a_story_is_told_by_its_original_and_dated_by_its_first_copy(findings_of):
     (story,) = findings_of(
         [
