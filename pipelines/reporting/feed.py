@@ -151,6 +151,7 @@ def _find_tasks(db: duckdb.DuckDBPyConnection) -> list[Task]:
 
 
 def _create_tweets(db: duckdb.DuckDBPyConnection, tasks: list[Task], origin: str) -> None:
+    """With the duplicate key, the column `origin` tells a row from all but its copies in the same record."""
     db.execute(rf"""
         CREATE MACRO seconds_of(time) AS
             CASE WHEN epoch_us(time) BETWEEN {_EARLIEST}000000 AND {_LATEST}000000

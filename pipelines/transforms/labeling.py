@@ -22,6 +22,8 @@ from pipelines.text.texts import as_strings
 from pipelines.transforms.storage import BeamStorage
 
 _DICTS_AT_ONCE = 4096
+# Rows that are made just before they leave die young, which spares the garbage collector.
+_ROWS_AT_ONCE = 32
 
 
 class Models:
@@ -160,7 +162,8 @@ class _LabelDicts(_WithLabeler):
             self._labeler.preprocess(self._table([each.value for each in waiting]))
         )
         taken = {name.lower() for name in labels.column_names}
-        for each, row in zip(waiting, labels.to_pylist(), strict=True):
+        rows = (row for batch in labels.to_batches(_ROWS_AT_ONCE) for row in batch.to_pylist())
+        for each, row in zip(waiting, rows, strict=True):
             yield each.with_value(_merge(each.value, row, taken))
 
     def _table(self, tweets: list[Mapping[str, Any]]) -> pa.Table:
