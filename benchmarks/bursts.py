@@ -105,6 +105,7 @@ def bursts_in(bench: Bench, tweets: pd.DataFrame) -> list[Burst]:
     tweets = tweets.assign(
         created_at=pd.to_datetime(tweets.seconds, unit="s", utc=True),
         is_retweet=tweets.text.str.startswith("RT @"),
+        source_position=np.arange(len(tweets)),
         **dict.fromkeys(["id", "author", "location"], ""),
     )
     with bench.scratch() as folder:

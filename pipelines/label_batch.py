@@ -1,6 +1,7 @@
 """Label files of tweets, and write them as Parquet."""
 
 import fcntl
+import gc
 import glob
 import os
 import re
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import PurePath
 
 from pipelines import cli
+from pipelines.collector import collector_paused
 from pipelines.errors import TweetsiftError
 from pipelines.formats import ReadOptions
 from pipelines.output.batch import BatchFolder
@@ -24,9 +26,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     output = flags.output or default_output(flags.input[0])
 
     # Beam takes seconds to import, which --help should not.
-    from pipelines.transforms.batch import BatchJob, LabelFilesLater, label_files
-    from pipelines.transforms.labeling import Models
-    from pipelines.transforms.runners import choose_runner
+    with collector_paused():
+        from pipelines.transforms.batch import BatchJob, LabelFilesLater, label_files
+        from pipelines.transforms.labeling import Models
+        from pipelines.transforms.runners import choose_runner
+
+        gc.freeze()  # those objects live to the end
 
     runner = choose_runner(flags.runner, beam_flags)
     runner.check_paths({"--input": flags.input, "--output": [output], "--model": flags.model})

@@ -1,9 +1,7 @@
 """Turns JSON records into tweets: flat ones through Arrow, API objects in part, and the others whole."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain
 
 import msgspec
@@ -12,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from pipelines.collector import collector_paused
 from pipelines.formats.api_records import WORTH_SKIPPING, api_tweets
 from pipelines.formats.carried import Carried
 from pipelines.formats.columns import Columns, ObjectColumns, StructColumns, TableColumns, anything, as_json
@@ -46,22 +45,11 @@ def read_json(tally: Tally, rows: Indices, records: pa.Array, kept: Carried) -> 
         tally.reject(row, TOO_DEEP)
     data, offsets = memoryview(records.buffers()[2]), offsets_of(records)
     spans = np.delete(np.column_stack([rows, offsets[:-1], offsets[1:]]), deep, axis=0)
-    with _collector_paused():
+    # Decoded JSON has no cycles, yet the search for them would take a sixth of the time.
+    with collector_paused():
         if not tally.options.paths():
             spans = _read_api(tally, data, spans)
         _read_objects(tally, data, spans, kept)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Decoded JSON has no cycles, yet the search for them would take a sixth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _read_flat(records: pa.Array) -> pa.Table | None:
