@@ -27,7 +27,8 @@ def count_words(tweets: pd.DataFrame, settings: TextSettings, *, in_context: boo
         if texts := preprocessor.context(context) if in_context else Texts(part.text):
             words = preprocessor.words(texts)
             found = np.bincount(words.rows.values, minlength=len(words.distinct)).tolist()
-            counts.update({word: count for word, count in zip(words.distinct, found, strict=True) if count})
+            uses = zip(words.distinct.to_pylist(), found, strict=True)
+            counts.update({word: count for word, count in uses if count})
     return counts
 
 

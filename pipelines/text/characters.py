@@ -34,7 +34,7 @@ _ASCII_KINDS = bytes(_kind(chr(code)) for code in range(128)).ljust(256)
 
 @dataclass(frozen=True)
 class Words:
-    distinct: list[str]
+    distinct: pa.Array
     rows: Ragged
     """For each text, the positions of its words in `distinct`."""
 
@@ -76,7 +76,7 @@ class Characters:
         firsts = bounds[pieces].searchsorted(text.offsets)
         kept = gather(pieces, firsts[:-1], np.minimum(firsts[1:] - firsts[:-1], limit))
         encoded = join_bytes(data, bounds, pa.string()).take(to_arrow(kept.values)).dictionary_encode()
-        return Words(encoded.dictionary.to_pylist(), Ragged(to_numpy(encoded.indices), kept.offsets))
+        return Words(encoded.dictionary, Ragged(to_numpy(encoded.indices), kept.offsets))
 
 
 def _wide_kinds(data: Array) -> Array:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tokenizers import Tokenizer, models, normalizers
 
-from pipelines.text.buffers import Array, offsets_of
+from pipelines.text.buffers import Array, offsets_of, string_array, to_arrow, to_numpy
 from pipelines.text.characters import Characters, Words
 from pipelines.text.clean import HANDLE, LINK
 from pipelines.text.ragged import Ragged, gather
@@ -28,6 +28,8 @@ _MARKUP = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 # Stop words and punctuation do not count towards the limit, and no subword is longer than this.
 _WORDS_PER_LEMMA = 16
 _CHARACTERS_PER_SUBWORD = 32
+# Arrow looks words up while other threads run, but hashes the whole vocabulary for each call.
+_MANY_WORDS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,23 +88,37 @@ class Preprocessor:
             return texts.characters.words(self.settings.max_tokens)
         plain = Characters.of(pc.replace_substring_regex(texts.cleaned, f"{_MARKUP}|[0-9]+", " "))
         words = plain.words(self.settings.max_tokens * _WORDS_PER_LEMMA)
-        content = [[i] if _CONTENT_WORD.fullmatch(word) else [] for i, word in enumerate(words.distinct)]
+        distinct = words.distinct.to_pylist()
+        content = [[i] if _CONTENT_WORD.fullmatch(word) else [] for i, word in enumerate(distinct)]
         return Words(words.distinct, words.rows.expand(Ragged.from_rows(content)))
 
     def _look_up_context(self, words: Words) -> Ragged:
         if prefix := self.settings.context_prefix:
-            return self._look_up(Words([prefix + word for word in words.distinct], words.rows), DROPPED)
+            marked = string_array([prefix + word for word in words.distinct.to_pylist()])
+            return self._look_up(Words(marked, words.rows), DROPPED)
         return self._look_up(words)
 
     def _look_up(self, words: Words, missing: int = RESERVED[UNKNOWN]) -> Ragged:
-        ids = np.fromiter(map(self.vocabulary.get, words.distinct, repeat(missing)), np.int32)
+        ids = self._ids(words.distinct, missing)
         starts, lengths = np.arange(len(ids)), (ids != DROPPED).astype(np.int64)
         (rare,) = (ids == RESERVED[UNKNOWN]).nonzero()
         if self.settings.scheme == "pieces" and len(rare):
-            pieces = self._pieces([words.distinct[index] for index in rare.tolist()])
+            pieces = self._pieces(words.distinct.take(to_arrow(rare)).to_pylist())
             starts[rare], lengths[rare] = len(ids) + pieces.offsets[:-1], pieces.lengths
             ids = np.concatenate([ids, pieces.values])
         return words.rows.expand(gather(ids, starts, lengths))
+
+    def _ids(self, words: pa.Array, missing: int) -> Array:
+        if len(words) < _MANY_WORDS:
+            return np.fromiter(map(self.vocabulary.get, words.to_pylist(), repeat(missing)), np.int32)
+        known, ids = self._vocabulary_arrays
+        places = pc.index_in(words, known).fill_null(to_arrow(np.array([len(ids)], np.int32))[0])
+        found: Array = np.append(ids, np.int32(missing))[to_numpy(places)]
+        return found
+
+    @cached_property
+    def _vocabulary_arrays(self) -> tuple[pa.Array, Array]:
+        return string_array(list(self.vocabulary)), np.fromiter(self.vocabulary.values(), np.int32)
 
     def _pieces(self, words: list[str]) -> Ragged:
         (encoding,) = self._tokenizer.encode_batch([words], is_pretokenized=True)

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -11,7 +13,7 @@ from pipelines.text.texts import Texts, as_strings
 
 def words(*texts, limit=64):
     found = Texts(texts).characters.words(limit)
-    return [[found.distinct[index] for index in row] for row in found.rows.to_lists()]
+    return [[found.distinct[index].as_py() for index in row] for row in found.rows.to_lists()]
 
 
 def keys(*texts):
@@ -80,6 +82,17 @@ def test_a_long_text_is_read_from_its_start_but_keyed_whole():
 def test_an_unknown_word_is_split_into_known_ones():
     known = ["#", "pray", "for", "ollerby"]
     assert read(["#PrayForOllerby zzz 𝐩𝐫𝐚𝐲"], known, scheme="pieces") == [[*known, "[UNK]", "pray"]]
+
+
+@pytest.mark.parametrize("scheme", ["pieces", "lemmas"])
+def test_many_distinct_words_are_read_like_a_few(scheme):
+    texts = [f"fire {''.join(letters)} é" for letters in product("abcdefghijk", repeat=4)]
+    options = {"known": ["fire", "ab", "abcd", "kkkk", "é"], "scheme": scheme}
+    apart = [
+        row for start in range(0, len(texts), 5000) for row in read(texts[start : start + 5000], **options)
+    ]
+    assert read(texts, **options) == apart
+    assert apart[-1] == ["fire", "kkkk", "é"]
 
 
 def test_lemmas_drop_markup_links_numbers_punctuation_and_stop_words():
