@@ -1,6 +1,6 @@
 """The reference nets through `Labeler`, against the same nets in eager PyTorch.
 
-Speed does not depend on what a net has learned, so each trains for one epoch on a few tweets.
+Each trains for one epoch on a few tweets. Its small vocabulary makes tweets longer, for both sides alike.
 PyTorch gets the same preprocessing and batches of one length, in whichever of fp32 and bf16 is faster.
 Where the bundle takes padded batches, PyTorch is timed on those too.
 """
@@ -44,17 +44,15 @@ def run(bench: Bench) -> Iterator[Row]:
         yield Row(f"{name}: `Labeler` on one tweet, warm", f"{one * 1e3:.1f} ms")
         eager = partial(_eager, model, pd.DataFrame({"text": tweets}))
         by_length = partial(eager, lambda tokens: tokens.by_length(1024))
-        padded = [
-            mixed_precision()(partial(eager, lambda tokens: tokens.by_like_length(2048)))
-        ] * takes_padding
-        ours, fp32, bf16, *others = cpu_seconds(
-            partial(labeler.label, tweets), by_length, mixed_precision()(by_length), *padded
-        )
+        works = [partial(labeler.label, tweets), by_length, mixed_precision()(by_length)]
+        if takes_padding:
+            works.append(mixed_precision()(partial(eager, lambda tokens: tokens.by_like_length(2048))))
+        ours, fp32, bf16, *padded = cpu_seconds(*works)
         rates = (
             f"{size / ours:,.0f} tweets a CPU second; {size / fp32:,.0f} in fp32, {size / bf16:,.0f} in bf16"
         )
         yield at_least(f"{name}: `Labeler` against eager PyTorch", min(fp32, bf16) / ours, 2, detail=rates)
-        for seconds in others:
+        for seconds in padded:
             figure = f"{seconds / ours:.2f}x ({size / seconds:,.0f} tweets a CPU second)"
             yield Row(f"{name}: against PyTorch in bf16, given the same padded batches", figure)
 

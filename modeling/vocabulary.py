@@ -23,8 +23,11 @@ def count_words(tweets: pd.DataFrame, settings: TextSettings, *, in_context: boo
     counts: Counter[str] = Counter()
     for start in range(0, len(tweets), _TWEETS_AT_ONCE):
         part = tweets.iloc[start : start + _TWEETS_AT_ONCE]
-        context = pa.Table.from_pandas(part.filter(settings.context))
-        if texts := preprocessor.context(context) if in_context else Texts(part.text):
+        if in_context:
+            texts = preprocessor.context(pa.Table.from_pandas(part.filter(settings.context)))
+        else:
+            texts = Texts(part.text)
+        if texts:
             words = preprocessor.words(texts)
             found = np.bincount(words.rows.values, minlength=len(words.distinct)).tolist()
             uses = zip(words.distinct.to_pylist(), found, strict=True)
